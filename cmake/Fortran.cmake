@@ -1,0 +1,77 @@
+# Finding a Fortran compiler, fypp, MPI and the compiler's offload flags.
+
+if(FUNDAL_FORTRAN)
+  include(CheckLanguage)
+  check_language(Fortran)
+  find_program(FUNDAL_FYPP fypp)
+endif()
+if(CMAKE_Fortran_COMPILER AND FUNDAL_FYPP)
+  set(fortran_usable TRUE)
+endif()
+fundal_decide(FORTRAN "${fortran_usable}" "a Fortran compiler and fypp")
+if(NOT CMAKE_Fortran_COMPILER)
+  # Look again next time: the user may have installed one.
+  unset(CMAKE_Fortran_COMPILER CACHE)
+endif()
+
+if(FUNDAL_HAS_FORTRAN)
+  enable_language(Fortran)
+  if(FUNDAL_MPI)
+    find_package(MPI QUIET COMPONENTS Fortran)
+  endif()
+endif()
+if(MPI_Fortran_FOUND AND MPI_Fortran_HAVE_F08_MODULE)
+  set(mpi_usable TRUE)
+endif()
+fundal_decide(MPI "${mpi_usable}" "Fortran and an MPI library with module mpi_f08")
+
+if(NOT FUNDAL_HAS_FORTRAN)
+  return()
+endif()
+
+# Modules of one compiler are no use to another, so each has a folder of its own.
+set(FUNDAL_FORTRAN_DIR ${CMAKE_INSTALL_LIBDIR}/fundal/${CMAKE_Fortran_COMPILER_ID})
+
+# Macros lengthen directive lines beyond any limit.
+if(CMAKE_Fortran_COMPILER_ID STREQUAL GNU)
+  set(openmp -fopenmp -ffree-line-length-none)
+  set(openacc -fopenacc -ffree-line-length-none)
+
+  # gfortran's default PTX is older than recent drivers and toolkits accept.
+  set(nvptx -foffload=nvptx-none -foffload-options=nvptx-none=-misa=sm_80 -foffload-options=-lm -fcf-protection=none
+            -fno-stack-protector -no-pie)
+  set(offload -foffload=disable)
+  if(NOT FUNDAL_SANITIZE)
+    include(CheckSourceCompiles)
+    include(CMakePushCheckState)
+    cmake_push_check_state(RESET)
+    list(JOIN nvptx " " CMAKE_REQUIRED_FLAGS)
+    string(APPEND CMAKE_REQUIRED_FLAGS " -fopenmp")
+    check_source_compiles(Fortran "integer :: i\n!$omp target map(i)\ni = 1\n!$omp end target\nend" FUNDAL_NVPTX_WORKS
+                          SRC_EXT f90)
+    cmake_pop_check_state()
+  endif()
+  if(FUNDAL_NVPTX_WORKS)
+    set(offload ${nvptx})
+  else()
+    unset(FUNDAL_NVPTX_WORKS CACHE)
+  endif()
+  list(APPEND openmp ${offload})
+  list(APPEND openacc ${offload})
+elseif(CMAKE_Fortran_COMPILER_ID STREQUAL NVHPC)
+  set(openmp -mp=gpu)
+  set(openacc -acc=gpu)
+else()
+  # No offloading that we know how to ask for: loops run on the CPU unless the two settings below say more.
+  set(openmp "")
+  set(openacc "")
+endif()
+set(FUNDAL_OPENMP_FLAGS "" CACHE STRING "OpenMP offload flags, in place of the detected ones")
+set(FUNDAL_OPENACC_FLAGS "" CACHE STRING "OpenACC flags, in place of the detected ones")
+foreach(model IN ITEMS openmp openacc)
+  string(TOUPPER ${model} upper)
+  set(fundal_${model}_flags ${${model}})
+  if(FUNDAL_${upper}_FLAGS)
+    separate_arguments(fundal_${model}_flags UNIX_COMMAND "${FUNDAL_${upper}_FLAGS}")
+  endif()
+endforeach()

@@ -1,0 +1,366 @@
+/* libfundal: GPU memory for Fortran and C programs. This header is the whole C interface, in C99.
+ *
+ * Any call may come first, from any thread. A call that fails returns a non-zero status, leaves a message in
+ * fundal_last_error() and changes nothing unless its comment says so. The library never exits, aborts or throws.
+ *
+ * A null stream makes a call blocking: it follows the caller's earlier work on the default and other blocking streams,
+ * and its result is visible to every stream on return.
+ */
+#ifndef FUNDAL_H
+#define FUNDAL_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define FUNDAL_VERSION_MAJOR 1
+#define FUNDAL_VERSION_MINOR 0
+#define FUNDAL_VERSION_PATCH 0
+
+/* ---- Errors ------------------------------------------------------------------------------------------------------ */
+
+typedef int fundal_status;
+
+enum {
+  FUNDAL_SUCCESS = 0,
+  FUNDAL_ERR_FPTR_DEV_NOT_ALLOCATED = 101, /* out of memory, or a size that overflows */
+  FUNDAL_ERR_NO_DEVICE = 102,              /* no such device, or no GPU where one was required */
+  FUNDAL_ERR_NOT_REGISTERED = 103,         /* not (or no longer) our memory, or a range that leaves its allocation */
+  FUNDAL_ERR_DEV_ID_MISMATCH = 104,        /* the block is on another device */
+  FUNDAL_ERR_NOT_CONTIGUOUS = 105,         /* the call needs an array without gaps */
+  FUNDAL_ERR_MEMCPY_FAILED = 106,          /* the GPU runtime failed during a copy */
+  FUNDAL_ERR_SHAPE_MISMATCH = 107,
+  FUNDAL_ERR_INVALID_ARGUMENT = 108, /* also a bad setting, and a destroyed handle */
+  FUNDAL_ERR_BACKEND = 109,          /* any other failure of the GPU runtime or the operating system */
+  FUNDAL_ERR_CORRUPTED = 110         /* FUNDAL_CHECK found a stray write */
+};
+
+/* The message of the calling thread's latest failure, or "". Valid until that thread's next failure. */
+const char* fundal_last_error(void);
+
+/* The version of the library that is loaded, as "1.0.0". */
+const char* fundal_version(void);
+
+/* ---- Devices ----------------------------------------------------------------------------------------------------- */
+
+/* Far from zero, so that a computed device number of -1 is reported and not mistaken for one of these. */
+enum { FUNDAL_CURRENT_DEVICE = -100, FUNDAL_ALL_DEVICES = -101 };
+
+enum {
+  FUNDAL_INIT_REQUIRE_DEVICE = 1, /* fail with FUNDAL_ERR_NO_DEVICE instead of falling back to the host */
+  FUNDAL_INIT_OFFLOAD_LOOPS = 2   /* the program's kernels are OpenMP or OpenACC loops: warn if they miss the GPU */
+};
+
+/* Optional. Selects device local_rank modulo the device count. May be repeated, also after a failure. */
+fundal_status fundal_init(int local_rank, unsigned flags);
+
+/* Optional. Waits for all work and returns idle memory and threads. Live blocks stay valid, and so does the library. */
+fundal_status fundal_finalize(void);
+
+/* "cuda", "hip", "host" or "emulated"; "none" when start-up fails, with the reason in fundal_last_error(). */
+const char* fundal_backend_name(void);
+
+/* 1 once fundal_init has settled for the host although the library has a GPU back end, else 0. */
+int fundal_is_host_fallback(void);
+
+fundal_status fundal_get_device_count(int* count);
+
+/* The current device belongs to the calling thread and is the GPU runtime's own. On the host any number selects 0. */
+fundal_status fundal_get_device(int* device);
+fundal_status fundal_set_device(int device);
+
+typedef struct fundal_device_info {
+  size_t size;
+  int64_t memory_total; /* bytes; no more than FUNDAL_MEMORY_LIMIT */
+  int64_t memory_free;  /* bytes; includes the pool's idle memory */
+  char name[256];
+  char vendor[64];
+  char driver[64];
+} fundal_device_info;
+
+#define FUNDAL_DEVICE_INFO_INIT {sizeof(fundal_device_info), 0, 0, "", "", ""}
+
+fundal_status fundal_get_device_info(int device, fundal_device_info* info);
+
+/* Waits for all work, on any stream, on every device that the library has used. */
+fundal_status fundal_sync(void);
+
+/* The GPU runtime's profiler switch. No effect without a profiler. */
+fundal_status fundal_profiler_start(void);
+fundal_status fundal_profiler_stop(void);
+
+/* ---- Streams and events ------------------------------------------------------------------------------------------ */
+
+/* Handles are never reused, so one that has been destroyed is always recognised. Destroying null does nothing. */
+typedef struct fundal_stream_handle* fundal_stream;
+typedef struct fundal_event_handle* fundal_event;
+
+/* These have the values of CUDA's and HIP's flags. */
+enum { FUNDAL_STREAM_NON_BLOCKING = 1 };
+enum { FUNDAL_EVENT_BLOCKING_SYNC = 1, FUNDAL_EVENT_NO_TIMING = 2 };
+
+/* Destroying the wrapper destroys the native stream or event too. */
+enum { FUNDAL_WRAP_TAKE_OWNERSHIP = 1 };
+
+/* On the current device. Lower priorities are more urgent and are clamped to the range; 0, 0 are the defaults. */
+fundal_status fundal_stream_create(fundal_stream* stream, unsigned flags, int priority);
+fundal_status fundal_stream_priority_range(int* least_urgent, int* most_urgent);
+
+/* A handle for a cudaStream_t or hipStream_t of the current device; null is the default stream, without the blocking.
+ * Destroy the wrapper before the native stream. */
+fundal_status fundal_stream_wrap(fundal_stream* stream, void* native, unsigned flags);
+fundal_status fundal_stream_native(fundal_stream stream, void** native);
+
+fundal_status fundal_stream_sync(fundal_stream stream);
+fundal_status fundal_stream_query(fundal_stream stream, int* done);
+
+/* Later work on the stream waits for the event's latest record. An event never recorded counts as complete. */
+fundal_status fundal_stream_wait(fundal_stream stream, fundal_event event);
+
+/* A stream that the handle owns is waited for first. */
+fundal_status fundal_stream_destroy(fundal_stream stream);
+
+fundal_status fundal_event_create(fundal_event* event, unsigned flags);
+fundal_status fundal_event_wrap(fundal_event* event, void* native, unsigned flags);
+fundal_status fundal_event_native(fundal_event event, void** native);
+fundal_status fundal_event_record(fundal_event event, fundal_stream stream);
+fundal_status fundal_event_sync(fundal_event event);
+fundal_status fundal_event_query(fundal_event event, int* done);
+
+/* Waits for both events, which must have been recorded and have timing. */
+fundal_status fundal_event_elapsed(fundal_event start, fundal_event stop, double* seconds);
+fundal_status fundal_event_destroy(fundal_event event);
+
+/* ---- Memory ------------------------------------------------------------------------------------------------------ */
+
+enum {
+  FUNDAL_SPACE_DEVICE = 0,
+  FUNDAL_SPACE_PINNED = 1, /* page-locked host memory */
+  FUNDAL_SPACE_MANAGED = 2 /* migrates on demand; refused beyond the device's free memory */
+};
+
+enum { FUNDAL_MAX_LABEL = 4096 }; /* bytes */
+
+typedef struct fundal_alloc_options {
+  size_t size;
+  int device;
+  int space;
+  fundal_stream stream; /* the block is ready in this stream's order; the call waits only when memory runs out */
+  const char* label;    /* copied; names the block in messages and reports */
+} fundal_alloc_options;
+
+#define FUNDAL_ALLOC_OPTIONS_INIT {sizeof(fundal_alloc_options), FUNDAL_CURRENT_DEVICE, FUNDAL_SPACE_DEVICE, NULL, NULL}
+
+/* Blocks are aligned to 256 bytes. Zero bytes give a distinct block like any other. Options may be null.
+ * A failure sets *ptr to null. */
+fundal_status fundal_alloc(void** ptr, size_t bytes, const fundal_alloc_options* options);
+
+/* Checks its arguments, frees *ptr and allocates. Contents are not kept, and out of memory leaves *ptr null. */
+fundal_status fundal_replace(void** ptr, size_t bytes, const fundal_alloc_options* options);
+
+/* Safe while kernels on any stream still use the block. Null is accepted. FUNDAL_ERR_CORRUPTED still frees. */
+fundal_status fundal_free(void* ptr);
+
+/* Frees in the stream's order: no other stream may still be using the block. */
+fundal_status fundal_free_on(void* ptr, fundal_stream stream);
+
+/* Page-locks existing host memory. Pinning the same range again is counted; any other overlap is refused. */
+fundal_status fundal_pin(void* host, size_t bytes);
+fundal_status fundal_unpin(void* host);
+
+/* Returns the pool's idle memory to the GPU runtime. */
+fundal_status fundal_pool_trim(void);
+
+typedef struct fundal_stats {
+  size_t size;
+  int64_t allocs;         /* live allocations */
+  int64_t bytes;          /* their bytes, as requested */
+  int64_t peak_bytes;     /* the most that `bytes` has been */
+  int64_t reserved_bytes; /* held by the pools, in use or idle */
+  int64_t backend_allocs; /* times that a pool has asked the GPU runtime for memory and got it */
+  int64_t staging_bytes;  /* pinned buffers for copies of pageable memory */
+} fundal_stats;
+
+#define FUNDAL_STATS_INIT {sizeof(fundal_stats), 0, 0, 0, 0, 0, 0}
+
+/* For one device, FUNDAL_CURRENT_DEVICE or FUNDAL_ALL_DEVICES. */
+fundal_status fundal_get_stats(int device, fundal_stats* stats);
+
+/* Receives one line of text, without its newline. */
+typedef void (*fundal_line_fn)(const char* line, void* context);
+
+/* A line for each live allocation, oldest first, then the total. */
+fundal_status fundal_alloc_report(fundal_line_fn write_line, void* context);
+
+/* The back end in use, why each GPU back end did or did not load, and the settings in force. */
+fundal_status fundal_describe(fundal_line_fn write_line, void* context);
+
+/* "off", "warn" or "error"; overrides FUNDAL_REGISTRY. */
+fundal_status fundal_set_registry_policy(const char* policy);
+
+/* With FUNDAL_CHECK=on, examines every guard band and freed block now, and reports each stray write once. */
+fundal_status fundal_check(void);
+
+/* ---- Copies ------------------------------------------------------------------------------------------------------ */
+
+#define FUNDAL_MAX_RANK 15
+
+/* Element (i, j, ...) is at data + i * stride[0] + j * stride[1] + ...; strides are in bytes, and of either sign. */
+typedef struct fundal_view {
+  void* data;
+  size_t element_size;
+  int rank;
+  int64_t extent[FUNDAL_MAX_RANK];
+  int64_t stride[FUNDAL_MAX_RANK];
+} fundal_view;
+
+/* Describes an array without gaps, first axis fastest. */
+fundal_status fundal_view_dense(fundal_view* view, void* data, size_t element_size, int rank, const int64_t* extent);
+
+/* Copies between any two kinds of memory; element sizes and extents must agree.
+ *
+ * An empty copy does nothing. Gaps in the destination are never written. Overlapping sides give the result of a copy
+ * through a temporary. A destination that overlaps itself, and a range that leaves its allocation, are refused. On a
+ * stream the call returns at once if both sides are device or pinned memory; a pageable side has been read or written
+ * by the time it returns.
+ */
+fundal_status fundal_copy(const fundal_view* dst, const fundal_view* src, fundal_stream stream);
+
+fundal_status fundal_memcpy(void* dst, const void* src, size_t bytes, fundal_stream stream);
+
+/* Dense arrays, first axis fastest. `extent` is the source's; axis k of dst is axis perm[k] of src, counted from 0. */
+fundal_status fundal_permute(void* dst, const void* src, size_t element_size, int rank, const int64_t* extent,
+                             const int* perm, fundal_stream stream);
+
+/* Sets every element to the element_size bytes at `element`, which is host memory and is read before the return. */
+fundal_status fundal_fill(const fundal_view* dst, const void* element, fundal_stream stream);
+
+/* ---- Batches: many copies, planned once and run as one launch ---------------------------------------------------- */
+
+typedef struct fundal_batch_handle* fundal_batch;
+
+fundal_status fundal_batch_create(fundal_batch* batch);
+
+/* Both sides are device memory of one device, or pinned. Extents agree, or one side is a contiguous rank-1 buffer of as
+ * many elements. The copies run at the same time, so none may write what another reads or writes. */
+fundal_status fundal_batch_add(fundal_batch batch, const fundal_view* dst, const fundal_view* src);
+
+/* Fails with FUNDAL_ERR_NOT_REGISTERED if one of the arrays has been freed or unpinned. */
+fundal_status fundal_batch_run(fundal_batch batch, fundal_stream stream);
+fundal_status fundal_batch_destroy(fundal_batch batch);
+
+/* ---- The host-to-device address table ---------------------------------------------------------------------------- */
+
+/* Records a pair, replacing any for that host address. `bytes`, which may be 0, is checked against the device's block.
+ * Freeing a block removes the pairs that point into it. */
+fundal_status fundal_associate(const void* host, void* device_ptr, size_t bytes);
+
+/* Forgets a pair, if there is one. */
+fundal_status fundal_deassociate(const void* host);
+
+/* Gives the device address recorded for `host`, or its place in a twin, or null. */
+fundal_status fundal_lookup(const void* host, void** device_ptr);
+
+/* A twin is a device copy of a contiguous host array, which OpenMP and OpenACC loops find by the host address. On the
+ * host back end the two are one. Creating it again keeps the twin, and one destroy releases it. `element` may be null;
+ * otherwise the twin is filled with it. Twins are not counted in fundal_stats. */
+fundal_status fundal_twin_create(const fundal_view* host, const void* element, int device);
+fundal_status fundal_twin_destroy(const fundal_view* host);
+
+/* Update any section of an array that has a twin. */
+fundal_status fundal_twin_to_device(const fundal_view* host, fundal_stream stream);
+fundal_status fundal_twin_from_device(const fundal_view* host, fundal_stream stream);
+
+/* ---- Mirrors: device copies of structs that hold pointers -------------------------------------------------------- */
+
+typedef struct fundal_mirror_handle* fundal_mirror;
+
+/* Mirrors `bytes` of structs at `array`, which must stay in place. Of the options, device and label are used. */
+fundal_status fundal_mirror_create(fundal_mirror* mirror, void* array, size_t bytes,
+                                   const fundal_alloc_options* options);
+
+/* Adds the host memory that a pointer in the struct `owner` points to. The owner lies in the mirrored array or in a
+ * component attached before. `component` is null for a null pointer. `descriptor_bytes` is the size of what describes
+ * the component, beginning with its address: sizeof(void*) in C. Attach again after reallocating. */
+fundal_status fundal_mirror_attach(fundal_mirror mirror, const void* owner, size_t owner_bytes,
+                                   const fundal_view* component, size_t descriptor_bytes);
+
+fundal_status fundal_mirror_to_device(fundal_mirror mirror);
+
+/* Brings back everything but the pointers. Refused if the host's pointers have changed since the upload. */
+fundal_status fundal_mirror_from_device(fundal_mirror mirror);
+
+/* The device copy of the array; the same for the mirror's whole life. */
+fundal_status fundal_mirror_device_ptr(fundal_mirror mirror, void** device_ptr);
+fundal_status fundal_mirror_destroy(fundal_mirror mirror);
+
+/* ---- Heaps for allocation inside kernels: see fundal_heap.h ------------------------------------------------------ */
+
+/* A device address. Pass it to kernels by value. */
+typedef struct fundal_heap_state* fundal_heap;
+
+typedef struct fundal_heap_stats {
+  size_t size;
+  int64_t capacity;   /* bytes */
+  int64_t bytes;      /* in use; every request is rounded up to 64 */
+  int64_t peak_bytes; /* since creation or the last reset, like the next two */
+  int64_t failed_requests;
+  int64_t bad_frees; /* of pointers that were not live blocks; they were ignored */
+} fundal_heap_stats;
+
+#define FUNDAL_HEAP_STATS_INIT {sizeof(fundal_heap_stats), 0, 0, 0, 0, 0}
+
+/* Takes `bytes`, and 6.5% more for bookkeeping, from the pool. Of the options, device and label are used. */
+fundal_status fundal_heap_create(fundal_heap* heap, size_t bytes, const fundal_alloc_options* options);
+
+/* These two wait for the device first. A reset frees every block and clears the counters. */
+fundal_status fundal_heap_get_stats(fundal_heap heap, fundal_heap_stats* stats);
+fundal_status fundal_heap_reset(fundal_heap heap);
+fundal_status fundal_heap_destroy(fundal_heap heap);
+
+/* ---- For language bindings --------------------------------------------------------------------------------------- */
+
+/* These hold the rules of the Fortran interface. `call` is the name that messages give the call. */
+enum {
+  FUNDAL_CALL_HAS_STATUS = 1,    /* the user sees the status, so the "warn" policy need not excuse a bad free */
+  FUNDAL_CALL_DST_ON_DEVICE = 2, /* refuse host memory on that side */
+  FUNDAL_CALL_SRC_ON_DEVICE = 4,
+  FUNDAL_CALL_LOOSE_SHAPE = 8, /* also accept two contiguous arrays of equal size, and at rank 1 a longer dst */
+  FUNDAL_CALL_SWAP = 16        /* `axes` names two dimensions to exchange, not a permutation */
+};
+
+/* Allocates an array with the given bounds. `array` brings the element size and rank, and in `data` the array to be
+ * replaced, or null; on return `data` is the new array, the old one if it was kept, or null. `initial` is null, a
+ * rank-0 view of a value, or an array of the new shape, which may be part of the old one. */
+fundal_status fundal_alloc_checked(fundal_view* array, const int64_t* lower, const int64_t* upper,
+                                   const fundal_view* initial, const fundal_alloc_options* options, const char* call,
+                                   unsigned flags);
+
+/* Frees an array that must be a whole block on `device` (or FUNDAL_ALL_DEVICES), as the registry policy directs.
+ * Sets `data` to null if the caller should forget its pointer. */
+fundal_status fundal_free_checked(fundal_view* array, int device, fundal_stream stream, const char* call,
+                                  unsigned flags);
+
+fundal_status fundal_copy_checked(const fundal_view* dst, const fundal_view* src, fundal_stream stream,
+                                  const char* call, unsigned flags);
+
+/* Rearranges a view's dimensions, counted from 1: dimension k becomes what dimension axes[k] was. */
+fundal_status fundal_reorder_checked(fundal_view* view, const int* axes, int count, const char* call, unsigned flags);
+
+/* Succeeds if the view has no gaps and runs forwards. */
+fundal_status fundal_contiguous_checked(const fundal_view* view, const char* call);
+
+/* Makes "call: detail" the thread's last error and returns `status`. A null detail keeps the last error's own. */
+fundal_status fundal_raise(fundal_status status, const char* call, const char* detail);
+
+/* Whether the MPI library in this process takes our device memory; FUNDAL_GPU_AWARE_MPI overrides what it says. */
+fundal_status fundal_mpi_is_gpu_aware(int* aware);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

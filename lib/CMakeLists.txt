@@ -1,0 +1,72 @@
+find_package(Threads REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(fmt REQUIRED)
+
+# The core as objects, so that the unit tests can reach what libfundal.so hides.
+add_library(fundal_core OBJECT
+  api/bindings.cpp api/copies.cpp api/devices.cpp api/errors.cpp api/heaps.cpp api/memory.cpp api/mirrors.cpp
+  api/pairs.cpp api/streams.cpp
+  backend/plugins.cpp backend/selection.cpp backend/host/host_backend.cpp
+  backend/emulated/cpu_kernels.cpp backend/emulated/emulated_backend.cpp backend/emulated/hidden_memory.cpp
+  backend/emulated/late_streams.cpp
+  base/log.cpp base/settings.cpp base/text.cpp base/trace.cpp base/workers.cpp
+  layout/boxes.cpp layout/cpu_copy.cpp layout/cpu_tiles.cpp layout/cpu_vectors.cpp layout/overlap.cpp
+  layout/replication.cpp layout/strided_copy.cpp layout/tile_banks.cpp layout/tile_layout.cpp layout/tile_plan.cpp
+  layout/view.cpp
+  memory/address_table.cpp memory/pool.cpp memory/pools.cpp memory/registry.cpp
+  runtime/allocator.cpp runtime/arrays.cpp runtime/batch.cpp runtime/bridge.cpp runtime/checker.cpp runtime/copier.cpp
+  runtime/heap.cpp runtime/mirror.cpp runtime/mirror_graph.cpp runtime/mpi_support.cpp runtime/pins.cpp
+  runtime/reports.cpp runtime/runtime.cpp runtime/startup.cpp runtime/streams.cpp runtime/twins.cpp
+  transfer/executor.cpp transfer/lanes.cpp transfer/launcher.cpp transfer/plan_cache.cpp transfer/planner.cpp
+  transfer/staging.cpp)
+set_target_properties(fundal_core PROPERTIES POSITION_INDEPENDENT_CODE ON)
+# The kernels, which the emulated back end compiles too, treat the user's bytes as words of any size.
+target_compile_options(fundal_core PRIVATE -fno-strict-aliasing -fno-semantic-interposition)
+target_link_libraries(fundal_core PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
+target_include_directories(fundal_core PUBLIC . ${PROJECT_SOURCE_DIR}/include)
+
+# Only the headers of spdlog and fmt: log.cpp and text.cpp compile them in, which leaves no run-time dependency.
+target_include_directories(fundal_core SYSTEM PUBLIC
+  $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>
+  $<TARGET_PROPERTY:spdlog::spdlog_header_only,INTERFACE_INCLUDE_DIRECTORIES>)
+set_source_files_properties(base/log.cpp PROPERTIES COMPILE_DEFINITIONS SPDLOG_FMT_EXTERNAL)
+# Messages need not be fast, and these two take longest to optimise.
+set_source_files_properties(base/log.cpp base/text.cpp PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
+
+# Parsing these is most of the compile time.
+target_precompile_headers(fundal_core PRIVATE
+  <algorithm> <array> <atomic> <chrono> <condition_variable> <deque> <functional> <list> <map> <memory>
+  <memory_resource> <mutex> <numeric> <optional> <set> <span> <string> <thread> <unordered_map> <variant> <vector>)
+
+list(JOIN FUNDAL_GPU_BACKENDS " " built)
+set_source_files_properties(backend/plugins.cpp PROPERTIES COMPILE_DEFINITIONS "FUNDAL_GPU_BACKENDS=\"${built}\"")
+set_source_files_properties(api/devices.cpp PROPERTIES COMPILE_DEFINITIONS "FUNDAL_VERSION_TEXT=\"${PROJECT_VERSION}\"")
+
+add_library(fundal_c SHARED $<TARGET_OBJECTS:fundal_core>)
+add_library(FUNDAL::c ALIAS fundal_c)
+set_target_properties(fundal_c PROPERTIES
+  OUTPUT_NAME fundal EXPORT_NAME c VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} INSTALL_RPATH "")
+target_include_directories(fundal_c INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_link_libraries(fundal_c PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+# Blocks, threads and handlers outlive a dlclose, so the code must too.
+target_link_options(fundal_c PRIVATE LINKER:-z,nodelete)
+fundal_export_only(fundal_c "fundal_*")
+
+foreach(backend IN LISTS FUNDAL_GPU_BACKENDS)
+  add_library(fundal-${backend} MODULE backend/gpu/devices.cpp backend/gpu/gpu_backend.cpp)
+  fundal_gpu_sources(fundal-${backend} ${backend} backend/gpu/kernels.cu)
+  fundal_export_only(fundal-${backend} fundal_open_backend)
+  add_dependencies(fundal_c fundal-${backend})
+  install(TARGETS fundal-${backend} DESTINATION ${CMAKE_INSTALL_LIBDIR})
+endforeach()
+
+add_executable(fundal-info tools/fundal_info.c)
+target_link_libraries(fundal-info PRIVATE FUNDAL::c)
+
+install(TARGETS fundal_c EXPORT FUNDAL-c)
+install(TARGETS fundal-info)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ TYPE INCLUDE)
+install(EXPORT FUNDAL-c NAMESPACE FUNDAL:: DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/FUNDAL)
+fundal_pkg_config(fundal DESCRIPTION "${PROJECT_DESCRIPTION}: the C library"
+  CFLAGS [[-I${includedir}]] LIBS [[-L${libdir} -Wl,-rpath,${libdir} -lfundal]])

@@ -1,0 +1,57 @@
+#include "api/guard.hpp"
+#include "runtime/arrays.hpp"
+
+using namespace fundal;
+
+namespace {
+
+bool has(unsigned flags, unsigned flag) { return (flags & flag) != 0; }
+
+}  // namespace
+
+fundal_status fundal_alloc_checked(fundal_view* array, const int64_t* lower, const int64_t* upper,
+                                   const fundal_view* initial, const fundal_alloc_options* options, const char* call,
+                                   unsigned flags) {
+  const Caller caller{name_or(call, __func__), has(flags, FUNDAL_CALL_HAS_STATUS)};
+  return guarded(caller.name, [&](Runtime& runtime) {
+    allocate_array(runtime, required(array, "array"), lower, upper, initial, options, caller);
+  });
+}
+
+fundal_status fundal_free_checked(fundal_view* array, int device, fundal_stream stream, const char* call,
+                                  unsigned flags) {
+  const Caller caller{name_or(call, __func__), has(flags, FUNDAL_CALL_HAS_STATUS)};
+  return guarded(caller.name, [&](Runtime& runtime) {
+    free_array(runtime, required(array, "array"), device, runtime.streams.find(stream), caller);
+  });
+}
+
+fundal_status fundal_copy_checked(const fundal_view* dst, const fundal_view* src, fundal_stream stream,
+                                  const char* call, unsigned flags) {
+  return guarded(name_or(call, __func__), [&](Runtime& runtime) {
+    const CopyRules rules{has(flags, FUNDAL_CALL_LOOSE_SHAPE) ? ShapeRule::loose : ShapeRule::equal,
+                          has(flags, FUNDAL_CALL_DST_ON_DEVICE), has(flags, FUNDAL_CALL_SRC_ON_DEVICE)};
+    runtime.copier.copy(required(dst, "dst"), required(src, "src"), runtime.streams.find(stream), rules);
+  });
+}
+
+fundal_status fundal_reorder_checked(fundal_view* view, const int* axes, int count, const char* call, unsigned flags) {
+  return guarded(name_or(call, __func__), [&](Runtime& runtime) {
+    View& source = required(view, "view");
+    try {
+      validate(source, "array");
+      const std::span<const int> order =
+          count > 0 ? std::span(&required(axes, "axes"), static_cast<std::size_t>(count)) : std::span<const int>();
+      source = has(flags, FUNDAL_CALL_SWAP) ? swapped(source, order) : permuted(source, order, 1);
+    } catch (const Error& error) {
+      runtime.copier.rethrow_with_labels(error, nullptr, &source);
+    }
+  });
+}
+
+fundal_status fundal_contiguous_checked(const fundal_view* view, const char* call) {
+  return guarded(name_or(call, __func__), [&](Runtime&) {
+    validate(required(view, "view"), "array");
+    require_contiguous(*view);
+  });
+}

@@ -1,0 +1,87 @@
+#include "api/guard.hpp"
+#include "runtime/growable.hpp"
+#include "runtime/mpi_support.hpp"
+
+using namespace fundal;
+
+namespace {
+
+template <std::size_t kSize>
+void set_text(char (&field)[kSize], const std::string& value) {
+  field[value.copy(field, kSize - 1)] = '\0';
+}
+
+}  // namespace
+
+const char* fundal_version() { return FUNDAL_VERSION_TEXT; }
+
+fundal_status fundal_init(int local_rank, unsigned flags) {
+  return guarded(__func__, [&](Runtime& runtime) { runtime.initialise(local_rank, flags); });
+}
+
+fundal_status fundal_finalize() {
+  if (started_runtime() == nullptr) return FUNDAL_SUCCESS;
+  return guarded(__func__, [](Runtime& runtime) {
+    runtime.pools.wait_for_used_devices();
+    runtime.workers.stop();
+    runtime.executor.lanes().release();
+    runtime.allocator.trim();
+    runtime.allocator.check();
+  });
+}
+
+const char* fundal_backend_name() {
+  const char* name = "none";
+  guarded(__func__, [&](Runtime& runtime) { name = runtime.backend.name(); });
+  return name;
+}
+
+int fundal_is_host_fallback() {
+  const Runtime* const runtime = started_runtime();
+  return runtime != nullptr && runtime->initialised && runtime->selection.is_fallback ? 1 : 0;
+}
+
+fundal_status fundal_get_device_count(int* count) {
+  return guarded(__func__, [&](Runtime& runtime) { required(count, "count") = runtime.backend.device_count(); });
+}
+
+fundal_status fundal_get_device(int* device) {
+  return guarded(__func__, [&](Runtime& runtime) { required(device, "device") = runtime.backend.current_device(); });
+}
+
+fundal_status fundal_set_device(int device) {
+  return guarded(__func__, [&](Runtime& runtime) { runtime.select_device(device); });
+}
+
+fundal_status fundal_get_device_info(int device, fundal_device_info* info) {
+  return guarded(__func__, [&](Runtime& runtime) {
+    const int number = runtime.resolve_device(device);
+    const DeviceMemory memory = runtime.pools.memory(number);
+    const DeviceNames names = runtime.backend.names(number);
+    fundal_device_info result{0, memory.total, memory.free, "", "", ""};
+    set_text(result.name, names.name);
+    set_text(result.vendor, names.vendor);
+    set_text(result.driver, names.driver);
+    write_growable(info, result, "fundal_device_info");
+  });
+}
+
+fundal_status fundal_sync() {
+  return guarded(__func__, [](Runtime& runtime) {
+    runtime.pools.note_use(runtime.backend.current_device());
+    runtime.pools.wait_for_used_devices();
+    runtime.pools.shrink();
+  });
+}
+
+fundal_status fundal_profiler_start() {
+  return guarded(__func__, [](Runtime& runtime) { runtime.backend.switch_profiler(true); });
+}
+
+fundal_status fundal_profiler_stop() {
+  return guarded(__func__, [](Runtime& runtime) { runtime.backend.switch_profiler(false); });
+}
+
+fundal_status fundal_mpi_is_gpu_aware(int* aware) {
+  return guarded(__func__, [&](Runtime& runtime) { required(aware, "aware") = mpi_is_gpu_aware(runtime) ? 1 : 0; });
+}

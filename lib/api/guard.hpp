@@ -1,0 +1,34 @@
+// The edge between C and C++: exceptions become a status and the thread's last error.
+#pragma once
+
+#include "runtime/runtime.hpp"
+
+namespace fundal {
+
+// Call it from a catch block.
+fundal_status report_current_exception(const char* call) noexcept;
+
+// Runs `body(runtime)` as the entry point `call`, under that name in a profiler.
+template <class Body>
+fundal_status guarded(const char* call, Body body) noexcept {
+  try {
+    Runtime& running = runtime();
+    running.backend.begin_range(call);
+    const Cleanup end_range([&] { running.backend.end_range(); });
+    body(running);
+    return FUNDAL_SUCCESS;
+  } catch (...) {
+    return report_current_exception(call);
+  }
+}
+
+template <class Value>
+Value& required(Value* pointer, const char* name) {
+  if (pointer == nullptr) fail(FUNDAL_ERR_INVALID_ARGUMENT, "{} is a null pointer", name);
+  return *pointer;
+}
+
+// The name that a binding gave its call, or our own.
+inline const char* name_or(const char* call, const char* fallback) { return call != nullptr ? call : fallback; }
+
+}  // namespace fundal

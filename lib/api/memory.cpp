@@ -1,0 +1,93 @@
+#include "api/guard.hpp"
+#include "runtime/growable.hpp"
+#include "runtime/reports.hpp"
+
+using namespace fundal;
+
+namespace {
+
+void write_lines(const std::vector<std::string>& lines, fundal_line_fn write_line, void* context) {
+  if (write_line == nullptr) fail(FUNDAL_ERR_INVALID_ARGUMENT, "write_line is a null pointer");
+  for (const std::string& line : lines) write_line(line.c_str(), context);
+}
+
+}  // namespace
+
+fundal_status fundal_alloc(void** ptr, size_t bytes, const fundal_alloc_options* options) {
+  if (ptr != nullptr) *ptr = nullptr;
+  return guarded(__func__, [&](Runtime& runtime) {
+    void*& result = required(ptr, "ptr");
+    result = runtime.allocator.allocate(runtime.request(bytes, options));
+  });
+}
+
+fundal_status fundal_replace(void** ptr, size_t bytes, const fundal_alloc_options* options) {
+  return guarded(__func__, [&](Runtime& runtime) {
+    void*& block = required(ptr, "ptr");
+    const Request request = runtime.request(bytes, options);
+    try {
+      if (block != nullptr) runtime.allocator.free(block, request.stream);
+    } catch (const Error& error) {
+      if (error.status() == FUNDAL_ERR_CORRUPTED) block = nullptr;
+      throw;
+    }
+    block = nullptr;
+    block = runtime.allocator.allocate(request);
+  });
+}
+
+fundal_status fundal_free(void* ptr) {
+  if (ptr == nullptr) return FUNDAL_SUCCESS;
+  return guarded(__func__, [&](Runtime& runtime) { runtime.allocator.free(ptr, std::nullopt); });
+}
+
+fundal_status fundal_free_on(void* ptr, fundal_stream stream) {
+  if (ptr == nullptr) return FUNDAL_SUCCESS;
+  return guarded(__func__, [&](Runtime& runtime) { runtime.allocator.free(ptr, runtime.streams.find(stream)); });
+}
+
+fundal_status fundal_pin(void* host, size_t bytes) {
+  return guarded(__func__, [&](Runtime& runtime) {
+    const View range = byte_view(host, bytes);
+    validate(range, "range");
+    if (bytes == 0) fail(FUNDAL_ERR_INVALID_ARGUMENT, "the range at {} is empty", address_text(host));
+    runtime.pins.pin(host, byte_count(range));
+  });
+}
+
+fundal_status fundal_unpin(void* host) {
+  return guarded(__func__, [&](Runtime& runtime) { runtime.pins.unpin(host); });
+}
+
+fundal_status fundal_pool_trim() {
+  return guarded(__func__, [](Runtime& runtime) { runtime.allocator.trim(); });
+}
+
+fundal_status fundal_get_stats(int device, fundal_stats* stats) {
+  return guarded(__func__, [&](Runtime& runtime) {
+    const int chosen = device == FUNDAL_ALL_DEVICES ? device : runtime.resolve_device(device);
+    const Registry::Counts counts = runtime.registry.counts(chosen);
+    const Pool::Usage usage = runtime.pools.usage(chosen);
+    write_growable(stats,
+                   {0, counts.allocs, counts.bytes, counts.peak_bytes, usage.reserved, usage.slabs_acquired,
+                    runtime.executor.lanes().bytes()},
+                   "fundal_stats");
+  });
+}
+
+fundal_status fundal_alloc_report(fundal_line_fn write_line, void* context) {
+  return guarded(__func__, [&](Runtime& runtime) { write_lines(allocation_report(runtime), write_line, context); });
+}
+
+fundal_status fundal_describe(fundal_line_fn write_line, void* context) {
+  return guarded(__func__, [&](Runtime& runtime) { write_lines(description(runtime), write_line, context); });
+}
+
+fundal_status fundal_set_registry_policy(const char* policy) {
+  return guarded(__func__,
+                 [&](Runtime& runtime) { runtime.policy = parse_registry_policy(&required(policy, "policy")); });
+}
+
+fundal_status fundal_check() {
+  return guarded(__func__, [](Runtime& runtime) { runtime.allocator.check(); });
+}

@@ -1,0 +1,44 @@
+#include "api/guard.hpp"
+#include "runtime/twins.hpp"
+
+using namespace fundal;
+
+fundal_status fundal_associate(const void* host, void* device_ptr, size_t bytes) {
+  return guarded(__func__, [&](Runtime& runtime) {
+    if (host == nullptr || device_ptr == nullptr) {
+      fail(FUNDAL_ERR_INVALID_ARGUMENT, "the {} address is a null pointer", host == nullptr ? "host" : "device");
+    }
+    const View range = byte_view(device_ptr, bytes);
+    validate(range, "device range");
+    if (bytes > 0) runtime.copier.locate(span_of(range), "device range");
+    runtime.table.associate(host, device_ptr);
+  });
+}
+
+fundal_status fundal_deassociate(const void* host) {
+  return guarded(__func__, [&](Runtime& runtime) { runtime.table.deassociate(host); });
+}
+
+fundal_status fundal_lookup(const void* host, void** device_ptr) {
+  return guarded(__func__, [&](Runtime& runtime) { required(device_ptr, "device_ptr") = runtime.table.lookup(host); });
+}
+
+fundal_status fundal_twin_create(const fundal_view* host, const void* element, int device) {
+  return guarded(__func__, [&](Runtime& runtime) { create_twin(runtime, required(host, "host"), element, device); });
+}
+
+fundal_status fundal_twin_destroy(const fundal_view* host) {
+  return guarded(__func__, [&](Runtime& runtime) { destroy_twin(runtime, required(host, "host")); });
+}
+
+fundal_status fundal_twin_to_device(const fundal_view* host, fundal_stream stream) {
+  return guarded(__func__, [&](Runtime& runtime) {
+    update_twin(runtime, required(host, "host"), Side::dst, runtime.streams.find(stream));
+  });
+}
+
+fundal_status fundal_twin_from_device(const fundal_view* host, fundal_stream stream) {
+  return guarded(__func__, [&](Runtime& runtime) {
+    update_twin(runtime, required(host, "host"), Side::src, runtime.streams.find(stream));
+  });
+}

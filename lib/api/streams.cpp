@@ -1,0 +1,96 @@
+#include "api/guard.hpp"
+
+using namespace fundal;
+
+fundal_status fundal_stream_create(fundal_stream* stream, unsigned flags, int priority) {
+  return guarded(__func__, [&](Runtime& runtime) {
+    fundal_stream& result = required(stream, "stream");
+    result = runtime.streams.create_stream(flags, priority);
+  });
+}
+
+fundal_status fundal_stream_priority_range(int* least_urgent, int* most_urgent) {
+  return guarded(__func__, [&](Runtime& runtime) {
+    const PriorityRange range = runtime.backend.priority_range();
+    std::tie(required(least_urgent, "least_urgent"), required(most_urgent, "most_urgent")) =
+        std::pair(range.least_urgent, range.most_urgent);
+  });
+}
+
+fundal_status fundal_stream_wrap(fundal_stream* stream, void* native, unsigned flags) {
+  return guarded(__func__, [&](Runtime& runtime) {
+    fundal_stream& result = required(stream, "stream");
+    result = runtime.streams.wrap_stream(native, flags);
+  });
+}
+
+fundal_status fundal_stream_native(fundal_stream stream, void** native) {
+  return guarded(__func__,
+                 [&](Runtime& runtime) { required(native, "native") = runtime.streams.queue(stream).stream; });
+}
+
+fundal_status fundal_stream_sync(fundal_stream stream) {
+  return guarded(__func__, [&](Runtime& runtime) {
+    runtime.backend.sync_stream(runtime.streams.queue(stream));
+    runtime.pools.shrink();  // frees on a stream may not wait, so they leave this for now
+  });
+}
+
+fundal_status fundal_stream_query(fundal_stream stream, int* done) {
+  return guarded(__func__, [&](Runtime& runtime) {
+    required(done, "done") = runtime.backend.is_idle(runtime.streams.queue(stream)) ? 1 : 0;
+  });
+}
+
+fundal_status fundal_stream_wait(fundal_stream stream, fundal_event event) {
+  return guarded(__func__, [&](Runtime& runtime) {
+    runtime.backend.wait_event(runtime.streams.queue(stream), runtime.streams.native(event));
+  });
+}
+
+fundal_status fundal_stream_destroy(fundal_stream stream) {
+  if (stream == nullptr) return FUNDAL_SUCCESS;
+  return guarded(__func__, [&](Runtime& runtime) { runtime.streams.destroy(stream); });
+}
+
+fundal_status fundal_event_create(fundal_event* event, unsigned flags) {
+  return guarded(__func__, [&](Runtime& runtime) {
+    fundal_event& result = required(event, "event");
+    result = runtime.streams.create_event(flags);
+  });
+}
+
+fundal_status fundal_event_wrap(fundal_event* event, void* native, unsigned flags) {
+  return guarded(__func__, [&](Runtime& runtime) {
+    fundal_event& result = required(event, "event");
+    result = runtime.streams.wrap_event(native, flags);
+  });
+}
+
+fundal_status fundal_event_native(fundal_event event, void** native) {
+  return guarded(__func__, [&](Runtime& runtime) { required(native, "native") = runtime.streams.native(event); });
+}
+
+fundal_status fundal_event_record(fundal_event event, fundal_stream stream) {
+  return guarded(__func__, [&](Runtime& runtime) { runtime.streams.record(event, stream); });
+}
+
+fundal_status fundal_event_sync(fundal_event event) {
+  return guarded(__func__, [&](Runtime& runtime) { runtime.backend.sync_event(runtime.streams.native(event)); });
+}
+
+fundal_status fundal_event_query(fundal_event event, int* done) {
+  return guarded(__func__, [&](Runtime& runtime) {
+    required(done, "done") = runtime.backend.is_complete(runtime.streams.native(event)) ? 1 : 0;
+  });
+}
+
+fundal_status fundal_event_elapsed(fundal_event start, fundal_event stop, double* seconds) {
+  return guarded(
+      __func__, [&](Runtime& runtime) { required(seconds, "seconds") = runtime.streams.seconds_between(start, stop); });
+}
+
+fundal_status fundal_event_destroy(fundal_event event) {
+  if (event == nullptr) return FUNDAL_SUCCESS;
+  return guarded(__func__, [&](Runtime& runtime) { runtime.streams.destroy(event); });
+}

@@ -1,0 +1,136 @@
+// What the core asks of a platform. Every method is thread-safe, leaves the caller's current device as it was, and
+// reports failure by throwing Error. Arguments have been checked.
+#pragma once
+
+#include <string>
+
+#include "base/error.hpp"
+#include "base/numbers.hpp"
+
+namespace fundal {
+
+struct BatchJob;
+struct FillPlan;
+struct RunPlan;
+struct TilePlan;
+
+// Raise it with any change to this file or to the plans, so that a plugin from another build is refused.
+constexpr int kBackendVersion = 1;
+
+enum class Space {
+  device = FUNDAL_SPACE_DEVICE,
+  pinned = FUNDAL_SPACE_PINNED,
+  managed = FUNDAL_SPACE_MANAGED,
+  pageable
+};
+
+// Where memory lives.
+struct Place {
+  Space space = Space::pageable;
+  int device = 0;
+
+  [[nodiscard]] bool on_gpu() const { return space == Space::device || space == Space::managed; }
+};
+
+using NativeStream = void*;
+using NativeEvent = void*;
+
+// The default streams have small numbers for handles. The per-thread one has the same number in every thread.
+inline bool is_default_stream(NativeStream stream) { return address_of(stream) < 16; }
+
+struct Queue {
+  int device = 0;
+  NativeStream stream = nullptr;
+};
+
+struct DeviceNames {
+  std::string name;
+  std::string vendor;
+  std::string driver;
+};
+
+struct DeviceMemory {
+  int64_t free = 0;
+  int64_t total = 0;
+};
+
+struct PriorityRange {
+  int least_urgent = 0;
+  int most_urgent = 0;
+};
+
+struct Launch {
+  Queue queue;
+  bool crosses_bus = false;  // a few blocks fill PCIe, and leave the rest of the GPU to other streams
+};
+
+// Moves data in a queue's order. Kernels can reach the device's own memory, its peers', and pinned and managed memory.
+class Engine {
+ public:
+  virtual ~Engine() = default;
+
+  // The ranges do not overlap, and each is of one kind throughout.
+  virtual void copy(Queue queue, void* dst, const void* src, int64_t bytes) = 0;
+
+  virtual void copy_runs(Launch launch, const RunPlan& plan, std::byte* dst, const std::byte* src) = 0;
+  virtual void copy_tiles(Launch launch, const TilePlan& plan, std::byte* dst, const std::byte* src) = 0;
+  virtual void fill(Launch launch, const FillPlan& plan, std::byte* dst) = 0;
+
+  // `jobs` is device memory.
+  virtual void copy_batch(Launch launch, const BatchJob* jobs, int count, int blocks) = 0;
+
+  // Whether kernels on `device` can now reach the memory of `peer`.
+  virtual bool enable_peer(int device, int peer) = 0;
+
+  // The address by which kernels know pinned memory.
+  virtual std::byte* kernel_address(int device, const void* pinned) = 0;
+};
+
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  [[nodiscard]] virtual const char* name() const = 0;
+
+  // Null on the host, where the CPU makes every copy at once.
+  virtual Engine* engine() = 0;
+
+  [[nodiscard]] virtual int device_count() const = 0;
+  virtual int current_device() = 0;
+  virtual void set_current_device(int device) = 0;
+  virtual DeviceNames names(int device) = 0;
+  virtual DeviceMemory memory(int device) = 0;
+  virtual void sync_device(int device) = 0;
+
+  // Aligned to 256 bytes; null when memory has run out.
+  virtual void* allocate(Place place, int64_t bytes) = 0;
+  virtual void release(Place place, void* memory) = 0;
+  virtual void pin(void* host, int64_t bytes) = 0;
+  virtual void unpin(void* host) = 0;
+
+  // For any address. What the platform does not know is pageable.
+  virtual Place locate(const void* address) = 0;
+
+  virtual PriorityRange priority_range() = 0;
+  virtual NativeStream create_stream(int device, unsigned flags, int priority) = 0;
+  virtual void destroy_stream(Queue queue) = 0;
+  virtual void sync_stream(Queue queue) = 0;
+  virtual bool is_idle(Queue queue) = 0;
+  virtual void wait_event(Queue queue, NativeEvent event) = 0;
+
+  virtual NativeEvent create_event(int device, unsigned flags) = 0;
+  virtual void destroy_event(NativeEvent event) = 0;
+  virtual void record_event(NativeEvent event, Queue queue) = 0;
+  virtual void sync_event(NativeEvent event) = 0;
+  virtual bool is_complete(NativeEvent event) = 0;
+  virtual double seconds_between(NativeEvent start, NativeEvent stop) = 0;
+
+  virtual void switch_profiler(bool /*on*/) {}
+  virtual void begin_range(const char* /*name*/) noexcept {}
+  virtual void end_range() noexcept {}
+};
+
+}  // namespace fundal
+
+// A plugin's only export. Returns null, and the reason, if the version is not its own or there is no usable GPU.
+extern "C" fundal::Backend* fundal_open_backend(int version, char* reason, std::size_t reason_size);

@@ -1,0 +1,22 @@
+// A GPU without a GPU, and as unforgiving: the host cannot touch its memory, and its streams run as late as they may.
+#pragma once
+
+#include <memory>
+
+#include "backend/backend.hpp"
+
+namespace fundal {
+
+constexpr int64_t kEmulatedDeviceBytes = 8 * GiB;
+
+// Devices 0 and 1 are peers, 2 and 3, and so on.
+std::unique_ptr<Backend> open_emulated_backend(int devices);
+
+// For tests: makes the nth call from now fail, once. 0 withdraws the order. Returns how many calls the previous order
+// had still to go, which is 0 if it has been carried out.
+int64_t fail_emulated_call(int64_t nth);
+
+// For tests: while set, every allocation finds memory exhausted.
+void refuse_emulated_allocations(bool refuse);
+
+}  // namespace fundal

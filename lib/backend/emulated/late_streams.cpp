@@ -1,0 +1,117 @@
+#include "backend/emulated/late_streams.hpp"
+
+#include "base/text.hpp"
+
+namespace fundal {
+namespace {
+
+// A real launch queue fills up too.
+constexpr std::size_t kMostPendingTasks = 1024;
+
+}  // namespace
+
+LateStreams::LateStreams(int devices) {
+  for (int device = 0; device < devices; ++device) default_streams_.push_back(std::make_shared<Stream>(Stream{device}));
+}
+
+NativeStream LateStreams::create_stream(int device, bool blocking) {
+  streams_[last_handle_ += 16] = std::make_shared<Stream>(Stream{device, blocking});
+  return pointer_to(last_handle_);
+}
+
+void LateStreams::destroy_stream(Queue queue) {
+  run_to(end_of(find(queue)));
+  streams_.erase(address_of(queue.stream));
+}
+
+void LateStreams::enqueue(Queue queue, std::function<void()> work) { append(queue, {{}, std::move(work)}); }
+
+void LateStreams::sync_stream(Queue queue) { run_to(append(queue, {})); }
+
+void LateStreams::sync_device(int device) {
+  for (const auto& [handle, stream] : streams_) {
+    if (stream->device == device) run_to(end_of(stream));
+  }
+  run_to(end_of(find(Queue{device, nullptr})));
+}
+
+void LateStreams::wait_event(Queue queue, NativeEvent event) { append(queue, {{find(event).mark}, {}}); }
+
+NativeEvent LateStreams::create_event() {
+  events_[last_handle_ += 16] = {};
+  return pointer_to(last_handle_);
+}
+
+void LateStreams::destroy_event(NativeEvent event) { events_.erase(address_of(event)); }
+
+void LateStreams::record_event(NativeEvent event, Queue queue) {
+  Event& found = find(event);
+  const auto time = std::make_shared<Time>();
+  found = {append(queue, {{}, [time] { *time = std::chrono::steady_clock::now(); }}), time};
+}
+
+void LateStreams::sync_event(NativeEvent event) { run_to(find(event).mark); }
+
+double LateStreams::seconds_between(NativeEvent start, NativeEvent stop) {
+  if (!find(start).time || !find(stop).time) fail(FUNDAL_ERR_INVALID_ARGUMENT, "an event has not been recorded");
+  return std::chrono::duration<double>(*find(stop).time - *find(start).time).count();
+}
+
+bool LateStreams::is_idle(Queue queue) { return poll(end_of(find(queue))); }
+
+bool LateStreams::is_complete(NativeEvent event) { return poll(find(event).mark); }
+
+std::shared_ptr<LateStreams::Stream> LateStreams::find(Queue queue) {
+  if (is_default_stream(queue.stream)) return default_streams_.at(static_cast<std::size_t>(queue.device));
+  const auto found = streams_.find(address_of(queue.stream));
+  if (found == streams_.end() || found->second->device != queue.device) {
+    fail(FUNDAL_ERR_INVALID_ARGUMENT, "emulated: {} is not a stream of device {}", address_text(queue.stream),
+         queue.device);
+  }
+  return found->second;
+}
+
+LateStreams::Event& LateStreams::find(NativeEvent event) {
+  const auto found = events_.find(address_of(event));
+  if (found == events_.end()) fail(FUNDAL_ERR_INVALID_ARGUMENT, "emulated: {} is not an event", address_text(event));
+  return found->second;
+}
+
+// The default stream and the blocking streams of a device wait for each other.
+LateStreams::Mark LateStreams::append(Queue queue, Task task) {
+  const std::shared_ptr<Stream> stream = find(queue);
+  if (is_default_stream(queue.stream)) {
+    for (const auto& [handle, other] : streams_) {
+      if (other->device == queue.device && other->blocking && !other->pending.empty()) {
+        task.after.push_back(end_of(other));
+      }
+    }
+  } else if (stream->blocking) {
+    task.after.push_back(end_of(find(Queue{queue.device, nullptr})));
+  }
+  if (stream->pending.size() >= kMostPendingTasks) run_to({stream, stream->finished + 1});
+  stream->pending.push_back(std::move(task));
+  return end_of(stream);
+}
+
+LateStreams::Mark LateStreams::end_of(const std::shared_ptr<Stream>& stream) {
+  return {stream, stream->finished + std::ssize(stream->pending)};
+}
+
+void LateStreams::run_to(const Mark& mark) {
+  while (mark.stream && mark.stream->finished < mark.tasks) {
+    const Task task = std::move(mark.stream->pending.front());
+    mark.stream->pending.pop_front();
+    for (const Mark& earlier : task.after) run_to(earlier);
+    ++mark.stream->finished;
+    if (task.work) task.work();
+  }
+}
+
+bool LateStreams::poll(const Mark& mark) {
+  if (!mark.stream || mark.stream->finished >= mark.tasks) return true;
+  run_to({mark.stream, mark.stream->finished + 1});
+  return false;
+}
+
+}  // namespace fundal

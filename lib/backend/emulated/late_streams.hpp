@@ -1,0 +1,78 @@
+// The emulated back end's streams and events. Work runs only when something waits for it, so a missing wait always
+// shows. The ordering rules are CUDA's. Not thread-safe.
+#pragma once
+
+#include <chrono>
+#include <deque>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "backend/backend.hpp"
+
+namespace fundal {
+
+class LateStreams {
+ public:
+  explicit LateStreams(int devices);
+
+  NativeStream create_stream(int device, bool blocking);
+  void destroy_stream(Queue queue);
+  void enqueue(Queue queue, std::function<void()> work);
+  void sync_stream(Queue queue);
+  void sync_device(int device);
+  void wait_event(Queue queue, NativeEvent event);
+
+  NativeEvent create_event();
+  void destroy_event(NativeEvent event);
+  void record_event(NativeEvent event, Queue queue);
+  void sync_event(NativeEvent event);
+  double seconds_between(NativeEvent start, NativeEvent stop);
+
+  // Asking moves the work on by one step, so that polling ends.
+  bool is_idle(Queue queue);
+  bool is_complete(NativeEvent event);
+
+ private:
+  struct Stream;
+  using Time = std::chrono::steady_clock::time_point;
+
+  // The point at which a stream has finished that many tasks.
+  struct Mark {
+    std::shared_ptr<Stream> stream;
+    int64_t tasks = 0;
+  };
+
+  struct Task {
+    std::vector<Mark> after;
+    std::function<void()> work;
+  };
+
+  struct Stream {
+    int device = 0;
+    bool blocking = true;
+    int64_t finished = 0;
+    std::deque<Task> pending = {};
+  };
+
+  struct Event {
+    Mark mark;
+    std::shared_ptr<Time> time;
+  };
+
+  std::shared_ptr<Stream> find(Queue queue);
+  Event& find(NativeEvent event);
+  Mark append(Queue queue, Task task);
+  static Mark end_of(const std::shared_ptr<Stream>& stream);
+  static void run_to(const Mark& mark);
+  static bool poll(const Mark& mark);
+
+  std::vector<std::shared_ptr<Stream>> default_streams_;
+  std::map<int64_t, std::shared_ptr<Stream>, std::greater<>> streams_;  // newest first, the least expected order
+  std::map<int64_t, Event> events_;
+  int64_t last_handle_ = 4096;
+};
+
+}  // namespace fundal

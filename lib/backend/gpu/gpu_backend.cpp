@@ -1,0 +1,239 @@
+// The CUDA and HIP back ends.
+#include "backend/gpu/vendor.hpp"
+
+#include <cstdio>
+
+#include "backend/gpu/devices.hpp"
+#include "backend/gpu/kernels.hpp"
+
+namespace fundal {
+namespace {
+
+// HIP needs grid times block below 2^32.
+constexpr int kMostBlocks = 1 << 23;
+
+GPU(Stream_t) stream_of(Queue queue) { return static_cast<GPU(Stream_t)>(queue.stream); }
+GPU(Event_t) event_of(NativeEvent event) { return static_cast<GPU(Event_t)>(event); }
+std::size_t size_of(int64_t bytes) { return static_cast<std::size_t>(bytes); }
+
+// True, with the last-error slot cleared, if the status is the one that the caller can deal with.
+bool is_expected(vendor::Status status, vendor::Status expected, const char* action) {
+  if (status != expected) {
+    check(status, action);
+    return false;
+  }
+  static_cast<void>(GPU(GetLastError)());
+  return true;
+}
+
+class GpuBackend final : public Backend, private Engine {
+ public:
+  explicit GpuBackend(int count) : devices_(count) {}
+
+  [[nodiscard]] const char* name() const override { return vendor::kBackendName; }
+  Engine* engine() override { return this; }
+
+  [[nodiscard]] int device_count() const override { return devices_.count(); }
+  int current_device() override { return devices_.current(); }
+  void set_current_device(int device) override { devices_.make_current(device); }
+
+  DeviceNames names(int device) override {
+    vendor::DeviceProperties properties{};
+    int driver = 0;
+    check(GPU(GetDeviceProperties)(&properties, device), "reading a device's name");
+    check(GPU(DriverGetVersion)(&driver), "reading the driver's version");
+    return {properties.name, vendor::kMaker, vendor::version_text(driver)};
+  }
+
+  DeviceMemory memory(int device) override {
+    const auto scope = on(device);
+    std::size_t free = 0;
+    std::size_t total = 0;
+    check(GPU(MemGetInfo)(&free, &total), "reading a device's free memory");
+    return {static_cast<int64_t>(free), static_cast<int64_t>(total)};
+  }
+
+  void sync_device(int device) override {
+    const auto scope = on(device);
+    check(GPU(DeviceSynchronize)(), "waiting for the device");
+  }
+
+  void* allocate(Place place, int64_t bytes) override {
+    const auto scope = on(place.device);
+    void* memory = nullptr;
+    const vendor::Status status = place.space == Space::pinned    ? vendor::allocate_pinned(&memory, size_of(bytes))
+                                  : place.space == Space::managed ? GPU(MallocManaged)(&memory, size_of(bytes))
+                                                                  : GPU(Malloc)(&memory, size_of(bytes));
+    return is_expected(status, GPU(ErrorMemoryAllocation), "allocating") ? nullptr : memory;
+  }
+
+  void release(Place place, void* memory) override {
+    const auto scope = on(place.device);
+    check(place.space == Space::pinned ? vendor::free_pinned(memory) : GPU(Free)(memory), "freeing");
+  }
+
+  void pin(void* host, int64_t bytes) override {
+    const auto scope = on(current_device());
+    check(GPU(HostRegister)(host, size_of(bytes), GPU(HostRegisterPortable) | GPU(HostRegisterMapped)), "pinning");
+  }
+
+  void unpin(void* host) override {
+    const auto scope = on(current_device());
+    check(GPU(HostUnregister)(host), "unpinning");
+  }
+
+  Place locate(const void* address) override {
+    int device = 0;
+    switch (vendor::kind_of(address, device)) {
+      case vendor::MemoryKind::device:
+        return {Space::device, device};
+      case vendor::MemoryKind::managed:
+        return {Space::managed, std::max(device, 0)};
+      case vendor::MemoryKind::pinned:
+        return {Space::pinned, 0};
+      default:
+        return {};
+    }
+  }
+
+  PriorityRange priority_range() override {
+    const auto scope = on(current_device());
+    PriorityRange range;
+    check(GPU(DeviceGetStreamPriorityRange)(&range.least_urgent, &range.most_urgent), "reading stream priorities");
+    return range;
+  }
+
+  NativeStream create_stream(int device, unsigned flags, int priority) override {
+    const auto scope = on(device);
+    GPU(Stream_t) stream = nullptr;
+    check(GPU(StreamCreateWithPriority)(&stream, flags, priority), "creating a stream");
+    return stream;
+  }
+
+  void destroy_stream(Queue queue) override {
+    const auto scope = on(queue.device);
+    check(GPU(StreamDestroy)(stream_of(queue)), "destroying a stream");
+  }
+
+  void sync_stream(Queue queue) override {
+    const auto scope = on(queue.device);
+    check(GPU(StreamSynchronize)(stream_of(queue)), "waiting for a stream");
+  }
+
+  bool is_idle(Queue queue) override {
+    const auto scope = on(queue.device);
+    return !is_expected(GPU(StreamQuery)(stream_of(queue)), GPU(ErrorNotReady), "querying a stream");
+  }
+
+  void wait_event(Queue queue, NativeEvent event) override {
+    const auto scope = on(queue.device);
+    check(GPU(StreamWaitEvent)(stream_of(queue), event_of(event), 0), "making a stream wait");
+  }
+
+  NativeEvent create_event(int device, unsigned flags) override {
+    const auto scope = on(device);
+    GPU(Event_t) event = nullptr;
+    check(GPU(EventCreateWithFlags)(&event, flags), "creating an event");
+    return event;
+  }
+
+  void record_event(NativeEvent event, Queue queue) override {
+    const auto scope = on(queue.device);
+    check(GPU(EventRecord)(event_of(event), stream_of(queue)), "recording an event");
+  }
+
+  void destroy_event(NativeEvent event) override { check(GPU(EventDestroy)(event_of(event)), "destroying an event"); }
+  void sync_event(NativeEvent event) override { check(GPU(EventSynchronize)(event_of(event)), "waiting for an event"); }
+
+  bool is_complete(NativeEvent event) override {
+    return !is_expected(GPU(EventQuery)(event_of(event)), GPU(ErrorNotReady), "querying an event");
+  }
+
+  double seconds_between(NativeEvent start, NativeEvent stop) override {
+    float milliseconds = 0;
+    const vendor::Status status = GPU(EventElapsedTime)(&milliseconds, event_of(start), event_of(stop));
+    if (is_expected(status, GPU(ErrorInvalidResourceHandle), "timing events")) {
+      throw Error(FUNDAL_ERR_INVALID_ARGUMENT, "an event has not been recorded, or has no timing");
+    }
+    return static_cast<double>(milliseconds) / 1000;
+  }
+
+  void switch_profiler(bool turn_on) override {
+    const auto scope = on(current_device());
+    vendor::switch_profiler(turn_on);
+  }
+
+  void begin_range(const char* name) noexcept override { vendor::begin_range(name); }
+  void end_range() noexcept override { vendor::end_range(); }
+
+ private:
+  void copy(Queue queue, void* dst, const void* src, int64_t bytes) override {
+    const auto scope = on(queue.device);
+    check(GPU(MemcpyAsync)(dst, src, size_of(bytes), GPU(MemcpyDefault), stream_of(queue)), "copying");
+  }
+
+  void copy_runs(Launch launch, const RunPlan& plan, std::byte* dst, const std::byte* src) override {
+    const auto scope = on(launch.queue.device);
+    check(launch_runs(grid_for(launch), plan, dst, src), "launching the run kernel");
+  }
+
+  void copy_tiles(Launch launch, const TilePlan& plan, std::byte* dst, const std::byte* src) override {
+    const auto scope = on(launch.queue.device);
+    check(launch_tiles(grid_for(launch), plan, dst, src), "launching the tile kernel");
+  }
+
+  void fill(Launch launch, const FillPlan& plan, std::byte* dst) override {
+    const auto scope = on(launch.queue.device);
+    check(launch_fill(grid_for(launch), plan, dst), "launching the fill kernel");
+  }
+
+  void copy_batch(Launch launch, const BatchJob* jobs, int count, int blocks) override {
+    const auto scope = on(launch.queue.device);
+    check(launch_batch(grid_for(launch), jobs, count, blocks), "launching the batch kernel");
+  }
+
+  bool enable_peer(int device, int peer) override {
+    const auto scope = on(device);
+    int possible = 0;
+    check(GPU(DeviceCanAccessPeer)(&possible, device, peer), "asking for peer access");
+    if (possible == 0) return false;
+    const vendor::Status status = GPU(DeviceEnablePeerAccess)(peer, 0);
+    static_cast<void>(GPU(GetLastError)());
+    return status == GPU(Success) || status == GPU(ErrorPeerAccessAlreadyEnabled);
+  }
+
+  std::byte* kernel_address(int device, const void* pinned) override {
+    const auto scope = on(device);
+    void* address = nullptr;
+    check(GPU(HostGetDevicePointer)(&address, const_cast<void*>(pinned), 0), "mapping pinned memory");
+    return static_cast<std::byte*>(address);
+  }
+
+  Devices::Scope on(int device) { return {devices_, device}; }
+
+  Grid grid_for(Launch launch) {
+    return {stream_of(launch.queue), launch.crosses_bus ? devices_.multiprocessors(launch.queue.device) : kMostBlocks};
+  }
+
+  Devices devices_;
+};
+
+}  // namespace
+}  // namespace fundal
+
+extern "C" fundal::Backend* fundal_open_backend(int version, char* reason, std::size_t reason_size) {
+  const auto refuse = [&](const std::string& why) -> fundal::Backend* {
+    static_cast<void>(std::snprintf(reason, reason_size, "%s", why.c_str()));
+    return nullptr;
+  };
+  if (version != fundal::kBackendVersion) return refuse("its plugin is from another version of the library");
+
+  int count = 0;
+  const fundal::vendor::Status status = GPU(GetDeviceCount)(&count);
+  if (status == GPU(Success) && count > 0) return new fundal::GpuBackend(count);
+  static_cast<void>(GPU(GetLastError)());
+  const std::string cause = status == GPU(ErrorInsufficientDriver) ? "no driver, or one that is too old"
+                            : status == GPU(ErrorNoDevice) || status == GPU(Success) ? "no GPU is visible"
+                                                                                     : GPU(GetErrorString)(status);
+  return refuse(cause + ", error " + std::to_string(status));
+}

@@ -1,0 +1,113 @@
+#include "backend/host/host_backend.hpp"
+
+#include <sys/mman.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <chrono>
+#include <cstdlib>
+#include <fstream>
+#include <mutex>
+#include <optional>
+#include <unordered_map>
+
+#include "base/text.hpp"
+
+namespace fundal {
+namespace {
+
+// The value in the first "key : value" line of a file under /proc.
+std::string proc_field(const char* file, std::string_view key) {
+  std::ifstream lines(file);
+  for (std::string line; std::getline(lines, line);) {
+    const std::size_t value = line.find_first_not_of(" \t:", key.size());
+    if (line.starts_with(key) && value != std::string::npos) return line.substr(value);
+  }
+  return "";
+}
+
+class HostBackend final : public Backend {
+ public:
+  [[nodiscard]] const char* name() const override { return "host"; }
+  Engine* engine() override { return nullptr; }
+
+  [[nodiscard]] int device_count() const override { return 1; }
+  int current_device() override { return 0; }
+  void set_current_device(int /*device*/) override {}
+  void sync_device(int /*device*/) override {}
+
+  DeviceNames names(int /*device*/) override {
+    utsname system{};
+    uname(&system);
+    const std::string model = proc_field("/proc/cpuinfo", "model name");
+    const std::string vendor = proc_field("/proc/cpuinfo", "vendor_id");
+    return {model.empty() ? system.machine : model, vendor.empty() ? "host" : vendor,
+            std::string(system.sysname) + " " + system.release};
+  }
+
+  DeviceMemory memory(int /*device*/) override {
+    const int64_t page = sysconf(_SC_PAGESIZE);
+    const int64_t available = std::strtoll(proc_field("/proc/meminfo", "MemAvailable").c_str(), nullptr, 10) * KiB;
+    return {available > 0 ? available : sysconf(_SC_AVPHYS_PAGES) * page, total_};
+  }
+
+  void* allocate(Place /*place*/, int64_t bytes) override {
+    // Linux may promise more than it has, and kill the process when it is used.
+    if (bytes > total_) return nullptr;
+    constexpr int64_t kHugePage = 2 * MiB;
+    const auto size = static_cast<std::size_t>(bytes);
+    void* memory = nullptr;
+    if (posix_memalign(&memory, bytes >= kHugePage ? kHugePage : 256, size) != 0) return nullptr;
+    if (bytes >= kHugePage) madvise(memory, size, MADV_HUGEPAGE);
+    return memory;
+  }
+
+  void release(Place /*place*/, void* memory) override { std::free(memory); }
+  void pin(void* /*host*/, int64_t /*bytes*/) override {}
+  void unpin(void* /*host*/) override {}
+  Place locate(const void* /*address*/) override { return {}; }
+
+  PriorityRange priority_range() override { return {}; }
+  NativeStream create_stream(int /*device*/, unsigned /*flags*/, int /*priority*/) override { return new_handle(); }
+  void destroy_stream(Queue /*queue*/) override {}
+  void sync_stream(Queue /*queue*/) override {}
+  bool is_idle(Queue /*queue*/) override { return true; }
+  void wait_event(Queue /*queue*/, NativeEvent /*event*/) override {}
+
+  NativeEvent create_event(int /*device*/, unsigned /*flags*/) override { return new_handle(); }
+  void sync_event(NativeEvent /*event*/) override {}
+  bool is_complete(NativeEvent /*event*/) override { return true; }
+
+  void destroy_event(NativeEvent event) override {
+    const std::scoped_lock lock(mutex_);
+    recorded_.erase(event);
+  }
+
+  void record_event(NativeEvent event, Queue /*queue*/) override {
+    const std::scoped_lock lock(mutex_);
+    recorded_[event] = std::chrono::steady_clock::now();
+  }
+
+  double seconds_between(NativeEvent start, NativeEvent stop) override {
+    const std::scoped_lock lock(mutex_);
+    if (!recorded_.contains(start) || !recorded_.contains(stop)) {
+      fail(FUNDAL_ERR_INVALID_ARGUMENT, "an event has not been recorded");
+    }
+    return std::chrono::duration<double>(recorded_[stop] - recorded_[start]).count();
+  }
+
+ private:
+  void* new_handle() { return pointer_to(next_handle_ += 16); }
+
+  int64_t total_ = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  std::atomic<int64_t> next_handle_{4096};
+  std::mutex mutex_;
+  std::unordered_map<NativeEvent, std::chrono::steady_clock::time_point> recorded_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> open_host_backend() { return std::make_unique<HostBackend>(); }
+
+}  // namespace fundal

@@ -1,0 +1,59 @@
+// The environment, which nothing else reads.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/log.hpp"
+#include "base/numbers.hpp"
+
+namespace fundal {
+
+enum class RegistryPolicy { off, warn, error };
+
+// A number of bytes, or a share of a device's memory.
+struct Amount {
+  int64_t bytes = 0;
+  double percent = 0;
+
+  [[nodiscard]] int64_t of(int64_t total) const {
+    return bytes + static_cast<int64_t>(static_cast<double>(total) * percent / 100);
+  }
+};
+
+struct Settings {
+  std::string backend = "auto";
+  RegistryPolicy registry = RegistryPolicy::warn;
+  LogLevel log_level = LogLevel::warn;
+  bool pool = true;
+  Amount pool_keep{.percent = 10};
+  std::optional<Amount> memory_limit;
+  bool bridge = true;
+  std::optional<int> threads;
+  bool check = false;
+  std::string trace_file;
+  int emulated_devices = 2;
+  std::optional<bool> gpu_aware_mpi;
+
+  // The variable, as NAME=value, by which the user asks the compiler's runtime for that side; empty if there is none.
+  std::string host_requested_by;
+  std::string gpu_required_by;
+
+  // For the MPI libraries that have no call to ask.
+  bool mpi_gpu_support_enabled = false;
+
+  // Each FUNDAL_* variable as it is in force, for people to read.
+  std::vector<std::string> summary;
+};
+
+using Environment = std::function<const char*(const char* name)>;
+
+Settings read_settings();
+Settings read_settings(const Environment& environment);
+
+RegistryPolicy parse_registry_policy(std::string_view value);
+
+}  // namespace fundal

@@ -1,0 +1,66 @@
+#include "layout/tile_banks.hpp"
+
+#include <array>
+#include <bit>
+
+#include "layout/tile_kernel.hpp"
+
+namespace fundal {
+namespace {
+
+constexpr int kLanes = 32;
+constexpr int kSampledThreads = 3 * kLanes;
+constexpr int kBankLineBytes = 128;
+
+// The slot of the first word that each thread gathers.
+using Sample = std::array<int, kSampledThreads>;
+
+Sample sample_slots(const TilePlan& plan, const std::byte* dst, const std::byte* src) {
+  Sample slots{};
+  TileRow row{};
+  int item = 0;
+  for (int& slot : slots) {
+    int index = item++;
+    const int chunk = plan.dst.chunks.take_digit(index);
+    if (chunk == 0) row = find_row<Side::dst>(plan, dst, src, 0, index);
+    const int first = chunk * kChunkBytes - low_bits(pointer_to(address_of(dst) + row.offset), kStoreAlignment);
+    slot = row.slot + column_slot(plan, std::max(first, 0) / plan.word);
+  }
+  return slots;
+}
+
+// A pass serves one line of each bank, to as many threads as want it.
+int count_passes(const Sample& slots, int word, int shift) {
+  const int bank_bytes = std::max(word, 4);
+  const auto threads_together = static_cast<std::size_t>(kBankLineBytes / bank_bytes);
+  int passes = 0;
+  for (std::size_t first = 0; first < slots.size(); first += threads_together) {
+    std::array<std::uint64_t, kLanes> lines_of_bank{};  // as a hashed set, which is exact enough
+    for (const int slot : std::span(slots).subspan(first, threads_together)) {
+      const int address = swizzled(slot, shift);
+      const auto bank = static_cast<std::size_t>(address % kBankLineBytes >> std::countr_zero(unsigned(bank_bytes)));
+      lines_of_bank[bank] |= std::uint64_t{1} << static_cast<unsigned>(address / kBankLineBytes % 61);
+    }
+    int worst = 0;
+    for (const std::uint64_t lines : lines_of_bank) worst = std::max(worst, lines == 0 ? 0 : std::popcount(lines));
+    passes += worst;
+  }
+  return passes;
+}
+
+}  // namespace
+
+int choose_swizzle(TilePlan& plan, const std::byte* dst, const std::byte* src) {
+  const Sample slots = sample_slots(plan, dst, src);
+  int fewest = INT32_MAX;
+  for (const int shift : {kNoSwizzle, 3, 4, 5, 6, 7, 8}) {
+    const int passes = count_passes(slots, plan.word, shift);
+    if (passes < fewest) {
+      fewest = passes;
+      plan.swizzle_shift = shift;
+    }
+  }
+  return fewest;
+}
+
+}  // namespace fundal

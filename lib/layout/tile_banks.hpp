@@ -1,0 +1,13 @@
+// Keeping a tile's columns off each other's shared-memory banks.
+#pragma once
+
+#include "layout/tile_plan.hpp"
+
+namespace fundal {
+
+constexpr int kNoSwizzle = 31;
+
+// Sets the swizzle with which the first warps of a tile need the fewest passes to gather, and returns their number.
+int choose_swizzle(TilePlan& plan, const std::byte* dst, const std::byte* src);
+
+}  // namespace fundal

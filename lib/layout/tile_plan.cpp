@@ -1,0 +1,122 @@
+// Choosing the size of a tile. tile_layout.cpp turns the choice into a plan.
+#include "layout/tile_plan.hpp"
+
+#include <numeric>
+
+#include "layout/tile_layout.hpp"
+
+namespace fundal {
+
+const TileRules kGpuTileRules{.most_tile_bytes = 16 * KiB,
+                              .most_buffer_bytes = 32 * KiB,
+                              .most_rows = 512,
+                              .sector = 32,
+                              .tile_cost = 1000,
+                              .src_row_cost = 16,
+                              .dst_row_cost = 16,
+                              .ragged_src_row_cost = 16,
+                              .ragged_dst_row_cost = 64,
+                              .halo_cost = 0.5,
+                              .banked = true};
+
+const TileRules kCpuTileRules{.most_tile_bytes = 128 * KiB,
+                              .most_buffer_bytes = 256 * KiB,
+                              .most_rows = 2048,
+                              .sector = 64,
+                              .tile_cost = 4000,
+                              .src_row_cost = 256,
+                              .dst_row_cost = 128,
+                              .ragged_src_row_cost = 64,
+                              .ragged_dst_row_cost = 512,
+                              .halo_cost = 1,
+                              .banked = false};
+
+namespace {
+
+// Shorter rows are better served by plain loops.
+constexpr int64_t kShortestRowBytes = 32;
+
+class TileSearch {
+ public:
+  TileSearch(const TileProblem& problem, const TileRules& rules) : problem_(problem), rules_(rules) {}
+
+  // Tries a ladder of source row lengths, and gives the destination the rest of the tile.
+  std::optional<TileShape> best(int64_t tile_bytes) {
+    most_words_ = tile_bytes / problem_.word;
+    std::optional<TileShape> best;
+    PerAxis<int64_t> previous;
+    for (int64_t octave = kShortestRowBytes; octave <= tile_bytes / 4; octave *= 2) {
+      for (const int64_t row_bytes : {octave, octave * 3 / 2}) {
+        const PerAxis<int64_t> size = tile_with_source_rows(row_bytes / problem_.word);
+        if (size == previous) continue;
+        previous = size;
+        for (const bool halo : {false, true}) {
+          const std::optional<TileShape> shape = shape_tile(problem_, rules_, size, halo);
+          if (shape && (!best || shape->cost < best->cost)) best = shape;
+        }
+      }
+    }
+    return best;
+  }
+
+ private:
+  [[nodiscard]] PerAxis<int64_t> tile_with_source_rows(int64_t row_words) const {
+    PerAxis<int64_t> size(problem_.axes.size(), 1);
+    grow(size, problem_.src_row_axes, row_words);
+    const bool dst_rows_whole = grow(size, problem_.dst_row_axes, most_words_);
+    const bool src_rows_whole = grow(size, problem_.src_row_axes, most_words_);
+    if (dst_rows_whole && src_rows_whole) grow(size, fastest_first(problem_.axes, Side::dst), most_words_);
+    return size;
+  }
+
+  // Lengthens the tile along `order` while it holds at most `most_words`. True if it took all those axes whole.
+  bool grow(PerAxis<int64_t>& size, const PerAxis<int>& order, int64_t most_words) const {
+    for (const int k : order) {
+      const int64_t others = std::accumulate(size.begin(), size.end(), int64_t{1}, std::multiplies()) / size[k];
+      size[k] = std::max(size[k], cut(k, std::max<int64_t>(most_words / others, 1)));
+      if (size[k] < problem_.axes[k].extent) return false;
+    }
+    return true;
+  }
+
+  // A size up to `most` that cuts the axis into even parts, on line or sector boundaries where the array has them.
+  [[nodiscard]] int64_t cut(int k, int64_t most) const {
+    const int64_t extent = problem_.axes[k].extent;
+    if (extent <= most) return extent;
+    int64_t grain = 1;
+    for (int64_t boundary = 128; boundary >= rules_.sector && grain == 1; boundary /= 2) {
+      const int64_t wanted = std::max(grain_for(Side::dst, k, boundary), grain_for(Side::src, k, boundary));
+      if (most / wanted * wanted * 4 >= most * 3) grain = wanted;
+    }
+    return round_up(ceil_div(extent, ceil_div(extent, most / grain * grain)), grain);
+  }
+
+  // The steps along axis k between two boundaries, or 1 if cutting there would not align that side's rows.
+  [[nodiscard]] int64_t grain_for(Side side, int k, int64_t boundary) const {
+    const PerAxis<int>& row_axes = problem_.row_axes(side);
+    const int* const position = std::ranges::find(row_axes, k);
+    if (position == row_axes.end()) return 1;
+    const int count = static_cast<int>(position - row_axes.begin()) + 1;
+    if (problem_.row_start_bits(side, count) % boundary != 0) return 1;
+    return boundary / std::gcd(boundary, problem_.axes[k].stride(side));
+  }
+
+  const TileProblem& problem_;
+  const TileRules& rules_;
+  int64_t most_words_ = 0;
+};
+
+}  // namespace
+
+std::optional<TilePlan> plan_tiles(const StridedCopy& copy, const TileRules& rules) {
+  const TileProblem problem(copy);
+  if (std::min(problem.longest_row(Side::dst), problem.longest_row(Side::src)) < kShortestRowBytes) return std::nullopt;
+
+  TileSearch search(problem, rules);
+  for (int64_t bytes = rules.most_tile_bytes; bytes >= rules.most_tile_bytes / 8; bytes /= 2) {
+    if (const std::optional<TileShape> shape = search.best(bytes)) return lay_out_tiles(problem, rules, *shape);
+  }
+  return std::nullopt;
+}
+
+}  // namespace fundal

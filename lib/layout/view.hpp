@@ -1,0 +1,54 @@
+// Checking and rearranging views.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "base/numbers.hpp"
+#include "fundal.h"
+
+namespace fundal {
+
+using View = fundal_view;
+
+// Refuses a view whose rank, sizes or addresses are absurd. The functions below need views that passed.
+void validate(const View& view, std::string_view role);
+
+// Validates its arguments as far as the size goes; `data` may be null.
+View dense_view(const void* data, std::size_t element_size, int rank, const int64_t* extent);
+View byte_view(const void* data, std::size_t bytes);
+
+// The same shape without gaps, at another address.
+View dense_like(const View& view, const void* data);
+
+// Axis k of the result is axis order[k] of the view, with axes counted from `first`.
+View permuted(const View& view, std::span<const int> order, int first);
+
+inline std::span<const int64_t> extents(const View& view) { return {view.extent, static_cast<std::size_t>(view.rank)}; }
+inline int64_t element_size(const View& view) { return static_cast<int64_t>(view.element_size); }
+
+bool is_empty(const View& view);
+int64_t byte_count(const View& view);
+bool is_contiguous(const View& view);
+bool same_shape(const View& a, const View& b);
+
+// From the lowest byte of the view to just past the highest.
+Span span_of(const View& view);
+
+std::string shape_text(const View& view);
+
+// Refuses with FUNDAL_ERR_NOT_CONTIGUOUS.
+void require_contiguous(const View& view);
+
+// How far two sides of a copy may differ in shape.
+enum class ShapeRule {
+  equal,
+  loose,    // also two contiguous arrays of equal size, or rank 1 with a longer destination
+  packing,  // also a contiguous rank-1 side of equal size
+};
+
+// Gives both views the same shape, or refuses with FUNDAL_ERR_SHAPE_MISMATCH.
+void match_shapes(View& dst, View& src, ShapeRule rule);
+
+}  // namespace fundal

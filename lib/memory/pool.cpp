@@ -1,0 +1,231 @@
+#include "memory/pool.hpp"
+
+#include <algorithm>
+#include <vector>
+
+namespace fundal {
+namespace {
+
+// GPU drivers hand out memory in pages of this size.
+constexpr int64_t kPageBytes = 2 * MiB;
+
+}  // namespace
+
+Pool::Block* Pool::take(int64_t bytes, NativeStream stream) {
+  const int64_t size = round_up(std::max<int64_t>(bytes, 1), rules_.pooled ? kBlockAlignment : 1);
+  const int64_t owner = is_default_stream(stream) ? kAnyone : address_of(stream);
+
+  Lock lock(mutex_);
+  Block* block = rules_.pooled ? reuse(size, owner, lock) : nullptr;
+  if (block == nullptr) block = grow(size, owner == kAnyone);
+  if (block == nullptr) block = last_resort(size, lock);
+  return block == nullptr ? nullptr : carve(block, size);
+}
+
+void Pool::give_back(Block* block, NativeStream stream) {
+  const Lock lock(mutex_);
+  usage_.in_use -= block->size;
+  if (--block->slab->blocks_in_use == 0) ++idle_slabs_;
+  block->freed_at = ++frees_;
+  make_free(block, is_default_stream(stream) ? kQuarantine : address_of(stream));
+}
+
+void Pool::shrink() {
+  Lock lock(mutex_);
+  const int64_t most_idle = rules_.pooled ? rules_.most_idle_bytes : 0;
+  if (idle_slabs_ == 0 || usage_.reserved - usage_.in_use <= most_idle) return;
+  settle(lock);
+  release_idle_slabs(usage_.in_use + most_idle);
+}
+
+void Pool::trim() {
+  Lock lock(mutex_);
+  settle(lock);
+  release_idle_slabs(0);
+}
+
+void Pool::forget(NativeStream stream) {
+  if (is_default_stream(stream)) return;
+  const Lock lock(mutex_);
+  reassign(address_of(stream), kQuarantine, frees_);
+}
+
+Pool::Usage Pool::usage() {
+  const Lock lock(mutex_);
+  return usage_;
+}
+
+// ---- Finding a block, from the cheapest way to the dearest ----
+
+Pool::Block* Pool::reuse(int64_t size, int64_t owner, Lock& lock) {
+  if (Block* const block = sparing_fit(size, owner)) return block;
+  if (owner != kAnyone) {
+    Block* const block = sparing_fit(size, kAnyone);
+    return block != nullptr ? block : from_other_streams(size, owner);
+  }
+  settle(lock);
+  return sparing_fit(size, kAnyone);
+}
+
+Pool::Block* Pool::from_other_streams(int64_t size, int64_t owner) {
+  for (int64_t other = owner_after(kQuarantine); other != kAnyone; other = owner_after(other)) {
+    if (source_.is_idle(pointer_to(other))) reassign(other, kAnyone, frees_);
+  }
+  if (Block* const block = sparing_fit(size, kAnyone)) return block;
+
+  for (int64_t other = owner_after(kQuarantine); other != kAnyone; other = owner_after(other)) {
+    if (Block* const block = sparing_fit(size, other)) {
+      source_.order(pointer_to(owner), pointer_to(other));
+      return block;
+    }
+  }
+  return nullptr;
+}
+
+Pool::Block* Pool::grow(int64_t size, bool may_wait) {
+  if (!rules_.pooled) return add_slab(size);
+
+  // Whole blocks of this size, because programs allocate many arrays alike.
+  const int64_t blocks = std::max<int64_t>(usual_slab_bytes() / size, 1);
+  const int64_t bytes = round_up(blocks * size, rules_.least_slab_bytes < kPageBytes ? kBlockAlignment : kPageBytes);
+
+  // Idle slabs that were no use to this request go, unless the pool is lean enough with them. Releasing waits.
+  const int64_t peak = std::max(peak_in_use_, usage_.in_use + size);
+  if (may_wait) release_idle_slabs(peak + peak / 10 + 2 * rules_.least_slab_bytes - bytes);
+  return add_slab(bytes);
+}
+
+Pool::Block* Pool::last_resort(int64_t size, Lock& lock) {
+  settle(lock);
+  if (Block* const block = rules_.pooled ? best_fit(size, kAnyone) : nullptr) return block;
+  release_idle_slabs(0);
+  return add_slab(size);
+}
+
+// ---- The free blocks ----
+
+Pool::Block* Pool::best_fit(int64_t size, int64_t owner) {
+  const auto found = free_.lower_bound(Key{owner, size, nullptr});
+  return found != free_.end() && (*found)->owner == owner ? *found : nullptr;
+}
+
+// A small block in a huge idle slab would keep all of it from ever being released.
+Pool::Block* Pool::sparing_fit(int64_t size, int64_t owner) {
+  Block* const block = best_fit(size, owner);
+  const bool wasteful =
+      block != nullptr && block->slab->blocks_in_use == 0 && block->slab->size / 8 > std::max(size, usual_slab_bytes());
+  return wasteful ? nullptr : block;
+}
+
+Pool::Block* Pool::carve(Block* block, int64_t size) {
+  auto node = free_.extract(block);
+  if (block->size > size) {
+    Block* const rest = allocator_.new_object<Block>(Block{block->address + size, block->size - size, block->slab,
+                                                           block->owner, block->freed_at, block, block->next});
+    if (rest->next != nullptr) rest->next->previous = rest;
+    block->next = rest;
+    block->size = size;
+    node.value() = rest;
+    free_.insert(std::move(node));
+  }
+  block->owner = kInUse;
+  if (block->slab->blocks_in_use++ == 0) --idle_slabs_;
+  usage_.in_use += size;
+  peak_in_use_ = std::max(peak_in_use_, usage_.in_use);
+  return block;
+}
+
+// Neighbours merge only if they have the same owner, so that nobody comes to wait for memory that was theirs to use.
+void Pool::make_free(Block* block, int64_t owner) {
+  block->owner = owner;
+  if (block->next != nullptr && block->next->owner == owner) {
+    free_.erase(block->next);
+    absorb_next(block);
+  }
+  if (block->previous != nullptr && block->previous->owner == owner) {
+    block = block->previous;
+    free_.erase(block);
+    absorb_next(block);
+  }
+  free_.insert(block);
+}
+
+void Pool::absorb_next(Block* block) {
+  Block* const next = block->next;
+  block->size += next->size;
+  block->freed_at = std::max(block->freed_at, next->freed_at);
+  block->next = next->next;
+  if (block->next != nullptr) block->next->previous = block;
+  allocator_.delete_object(next);
+}
+
+// Only the blocks freed no later than `freed_by`.
+void Pool::reassign(int64_t from, int64_t to, int64_t freed_by) {
+  // make_free() touches only entries of the new owner, so the position survives as long as it is one of the old.
+  auto position = free_.lower_bound(Key{from, 0, nullptr});
+  for (bool more = position != free_.end() && (*position)->owner == from; more;) {
+    const auto current = position++;
+    more = position != free_.end() && (*position)->owner == from;
+    Block* const block = *current;
+    if (block->freed_at > freed_by) continue;
+    free_.erase(current);
+    make_free(block, to);
+  }
+}
+
+// The next owner that has free blocks, or kAnyone after the last.
+int64_t Pool::owner_after(int64_t owner) const {
+  const auto found = free_.lower_bound(Key{owner + 1, 0, nullptr});
+  return found == free_.end() ? kAnyone : (*found)->owner;
+}
+
+// Other threads carry on during the wait, and what they free meanwhile is not covered by it.
+void Pool::settle(Lock& lock) {
+  if (owner_after(kAnyone) == kAnyone) return;
+  const int64_t freed_by = frees_;
+  lock.unlock();
+  source_.wait_for_device();
+  lock.lock();
+  for (int64_t owner = owner_after(kAnyone); owner != kAnyone; owner = owner_after(owner)) {
+    reassign(owner, kAnyone, freed_by);
+  }
+}
+
+// ---- The slabs ----
+
+Pool::Block* Pool::add_slab(int64_t bytes) {
+  std::byte* const address = source_.acquire(bytes);
+  if (address == nullptr) return nullptr;
+  Slab& slab = slabs_.emplace_back(Slab{address, bytes});
+  slab.first = allocator_.new_object<Block>(Block{address, bytes, &slab, kAnyone});
+  free_.insert(slab.first);
+  ++idle_slabs_;
+  ++usage_.slabs_acquired;
+  usage_.reserved += bytes;
+  return slab.first;
+}
+
+// Largest first, which takes the fewest calls.
+void Pool::release_idle_slabs(int64_t most_reserved) {
+  if (idle_slabs_ == 0 || usage_.reserved <= most_reserved) return;
+  std::vector<std::list<Slab>::iterator> idle;
+  for (auto slab = slabs_.begin(); slab != slabs_.end(); ++slab) {
+    if (slab->first->owner == kAnyone && slab->first->size == slab->size) idle.push_back(slab);
+  }
+  std::ranges::sort(idle, std::greater<>(), [](auto slab) { return slab->size; });
+
+  for (const auto slab : idle) {
+    if (usage_.reserved <= most_reserved) break;
+    source_.release(slab->address, slab->size);
+    usage_.reserved -= slab->size;
+    --idle_slabs_;
+    free_.erase(slab->first);
+    allocator_.delete_object(slab->first);
+    slabs_.erase(slab);
+  }
+}
+
+// Slabs grow with the program, so that there are few of them and the unused end of the newest stays a small share.
+int64_t Pool::usual_slab_bytes() const { return std::max(rules_.least_slab_bytes, usage_.in_use / 16); }
+
+}  // namespace fundal

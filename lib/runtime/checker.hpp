@@ -1,0 +1,52 @@
+// FUNDAL_CHECK: guard bands round each block, poison in new and freed memory, and a delay before reuse.
+#pragma once
+
+#include <deque>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "memory/registry.hpp"
+#include "transfer/executor.hpp"
+
+namespace fundal {
+
+class Checker {
+ public:
+  static constexpr int64_t kGuardBytes = kBlockAlignment;
+
+  Checker(Executor& executor, Pools& pools, Registry& registry)
+      : executor_(executor), pools_(pools), registry_(registry) {}
+
+  // Takes a fresh block with room for both guards, and moves its address past the first.
+  void arm(Allocation& allocation);
+
+  // Takes over an allocation that has left the registry; its block returns to the pool later. This and the next two
+  // return a description of each stray write that they find, and repair it so that it is reported once.
+  std::vector<std::string> retire(Allocation allocation);
+  std::vector<std::string> examine_all();
+  std::vector<std::string> release_retired();
+
+  // The description of the freed block that holds an address, or "".
+  std::string describe_retired(const void* address);
+
+  void list_leaks();
+
+ private:
+  using Findings = std::vector<std::string>;
+
+  void paint(Place place, std::byte* start, int64_t bytes, std::byte colour);
+  std::optional<Span> damage(Place place, std::byte* start, int64_t bytes, std::byte colour);
+  void examine_guards(const Allocation& allocation, Findings& findings);
+  void examine_retired(const Allocation& allocation, Findings& findings);
+  void release_oldest(Findings& findings);
+
+  Executor& executor_;
+  Pools& pools_;
+  Registry& registry_;
+  std::mutex mutex_;
+  std::deque<Allocation> retired_;
+  int64_t retired_bytes_ = 0;
+};
+
+}  // namespace fundal

@@ -1,0 +1,45 @@
+#include "runtime/reports.hpp"
+
+#include "backend/plugins.hpp"
+
+namespace fundal {
+namespace {
+
+std::string state_of(Runtime& runtime, const GpuBackends& gpus, const std::string& name) {
+  if (name == runtime.backend.name()) return "in use";
+  try {
+    return text("loads, with {} devices", gpus.open(name)->device_count());
+  } catch (const Error& error) {
+    const bool built = std::ranges::find(gpus.names, name) != gpus.names.end();
+    return built ? text("not usable: {}", error.what()) : "not built";
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> allocation_report(Runtime& runtime) {
+  std::vector<std::string> lines;
+  int64_t bytes = 0;
+  for (const Allocation& allocation : runtime.registry.all()) {
+    if (allocation.purpose != Purpose::array) continue;
+    lines.push_back(text("FUNDAL live allocation: address={} bytes={} device={} label={}",
+                         address_text(allocation.address), allocation.bytes, allocation.place.device,
+                         in_quotes(allocation.label)));
+    bytes += allocation.bytes;
+  }
+  lines.push_back(text("FUNDAL live allocations: {} ({} bytes)", lines.size(), bytes));
+  return lines;
+}
+
+std::vector<std::string> description(Runtime& runtime) {
+  std::vector<std::string> lines{text("Back end: {} ({})", runtime.backend.name(), runtime.selection.reason)};
+  const GpuBackends gpus = installed_plugins();
+  for (const char* name : {"cuda", "hip"}) lines.push_back(text("  {}: {}", name, state_of(runtime, gpus, name)));
+  lines.emplace_back("  host, emulated: built in");
+  lines.push_back(text("Copy threads: {}", runtime.workers.threads()));
+  lines.emplace_back("Settings:");
+  for (const std::string& setting : runtime.settings.summary) lines.push_back("  " + setting);
+  return lines;
+}
+
+}  // namespace fundal

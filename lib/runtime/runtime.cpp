@@ -1,0 +1,95 @@
+#include "runtime/runtime.hpp"
+
+#include <cstring>
+
+#include "runtime/growable.hpp"
+
+namespace fundal {
+
+Runtime::Runtime(Settings chosen_settings, const GpuBackends& gpus)
+    : settings(std::move(chosen_settings)),
+      selection(select_backend(settings, gpus)),
+      backend(*selection.backend),
+      policy(settings.registry),
+      trace(settings.trace_file.empty() ? nullptr : std::make_unique<Trace>(settings.trace_file)),
+      workers(settings.threads),
+      bridge(backend, settings.bridge),
+      pools(backend, settings, bridge),
+      registry(backend.device_count()),
+      executor(backend, pools, workers),
+      checker(settings.check ? std::make_unique<Checker>(executor, pools, registry) : nullptr),
+      allocator(pools, registry, table, checker.get(), trace.get()),
+      copier(backend, pools, registry, allocator, executor, policy, trace.get()),
+      pins(backend, pools, registry),
+      streams(backend, pools) {}
+
+int Runtime::resolve_device(int device) {
+  if (device == FUNDAL_CURRENT_DEVICE) return backend.current_device();
+  if (device < 0 || device >= backend.device_count()) {
+    fail(FUNDAL_ERR_NO_DEVICE, "there is no device {}: the {} back end has {}, numbered from 0", device, backend.name(),
+         backend.device_count());
+  }
+  return device;
+}
+
+void Runtime::select_device(int device) {
+  const int number = backend.engine() == nullptr ? 0 : resolve_device(device);
+  backend.set_current_device(number);
+  pools.note_use(number);
+  bridge.select(number);
+}
+
+void Runtime::initialise(int local_rank, unsigned flags) {
+  if (local_rank < 0) fail(FUNDAL_ERR_INVALID_ARGUMENT, "local_rank={} is negative", local_rank);
+  initialised = true;
+  const std::string required_by =
+      (flags & FUNDAL_INIT_REQUIRE_DEVICE) != 0 ? "require_device" : settings.gpu_required_by;
+  if (selection.is_fallback && !required_by.empty()) {
+    fail(FUNDAL_ERR_NO_DEVICE, "no device, although {} demands one: {}", required_by, selection.reason);
+  }
+  announce_fallback();
+  const int device = local_rank % backend.device_count();
+  select_device(device);
+
+  const bool gpu_by_default = settings.backend == "auto" && backend.engine() != nullptr;
+  if ((flags & FUNDAL_INIT_OFFLOAD_LOOPS) != 0 && gpu_by_default && settings.bridge && !bridge.reaches(device)) {
+    std::call_once(cpu_loops_announced_, [&] {
+      log(LogLevel::warn, text("this program's Fortran loops run on the CPU and cannot touch device arrays. Build it "
+                               "with the offload flags (package fundal-openmp or fundal-openacc), or set "
+                               "FUNDAL_BACKEND=host; FUNDAL_BACKEND={} silences this warning",
+                               backend.name()));
+    });
+  }
+}
+
+Request Runtime::request(std::size_t bytes, const fundal_alloc_options* options, Purpose purpose) {
+  fundal_alloc_options chosen = FUNDAL_ALLOC_OPTIONS_INIT;
+  if (options != nullptr) chosen = read_growable(options, chosen, "fundal_alloc_options");
+  const std::string_view label =
+      chosen.label == nullptr ? "" : std::string_view(chosen.label, strnlen(chosen.label, FUNDAL_MAX_LABEL + 1));
+  try {
+    if (label.size() > FUNDAL_MAX_LABEL) {
+      fail(FUNDAL_ERR_INVALID_ARGUMENT, "the label is longer than {} bytes", int{FUNDAL_MAX_LABEL});
+    }
+    if (chosen.space < FUNDAL_SPACE_DEVICE || chosen.space > FUNDAL_SPACE_MANAGED) {
+      fail(FUNDAL_ERR_INVALID_ARGUMENT, "space={} is not one of the FUNDAL_SPACE_ constants", chosen.space);
+    }
+    if (bytes > static_cast<std::size_t>(kMaxBytes)) {
+      fail(FUNDAL_ERR_FPTR_DEV_NOT_ALLOCATED, "{} bytes not allocated: the size overflows", bytes);
+    }
+    const Place place{static_cast<Space>(chosen.space), resolve_device(chosen.device)};
+    announce_fallback();
+    return {static_cast<int64_t>(bytes), place, streams.find(chosen.stream), label, purpose};
+  } catch (const Error& error) {
+    throw with_label(error, label);
+  }
+}
+
+void Runtime::announce_fallback() {
+  if (!selection.is_fallback || !settings.host_requested_by.empty()) return;
+  std::call_once(fallback_announced_, [&] {
+    log(LogLevel::warn, text("running on the host: {}. FUNDAL_BACKEND=host silences this warning", selection.reason));
+  });
+}
+
+}  // namespace fundal

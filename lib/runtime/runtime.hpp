@@ -1,0 +1,67 @@
+// The library's state. The first call builds it, and it is never destroyed: GPU runtimes can crash when they are called
+// from static destructors, and the program's own destructors may still call us.
+#pragma once
+
+#include <atomic>
+#include <memory>
+
+#include "backend/selection.hpp"
+#include "runtime/bridge.hpp"
+#include "runtime/copier.hpp"
+#include "runtime/pins.hpp"
+#include "runtime/streams.hpp"
+
+namespace fundal {
+
+class Batch;
+class Mirror;
+
+struct Runtime {
+  Runtime(Settings chosen_settings, const GpuBackends& gpus);
+
+  // The number of a device, or of FUNDAL_CURRENT_DEVICE. Refuses any other.
+  int resolve_device(int device);
+  void select_device(int device);
+
+  // What fundal_init does: the host-fallback policy.
+  void initialise(int local_rank, unsigned flags);
+
+  // Checks and completes the caller's options, which may be null or from another version of the header.
+  Request request(std::size_t bytes, const fundal_alloc_options* options, Purpose purpose = Purpose::array);
+
+  const Settings settings;
+  const Selection selection;
+  Backend& backend;
+  std::atomic<RegistryPolicy> policy;
+  std::atomic<bool> initialised{false};
+
+  std::unique_ptr<Trace> trace;
+  Workers workers;
+  Bridge bridge;
+  Pools pools;
+  Registry registry;
+  AddressTable table;
+  Executor executor;
+  std::unique_ptr<Checker> checker;
+  Allocator allocator;
+  Copier copier;
+  Pins pins;
+  Streams streams;
+  std::mutex twins_mutex;
+  Handles<fundal_batch, std::shared_ptr<Batch>> batches{"batch"};
+  Handles<fundal_mirror, std::shared_ptr<Mirror>> mirrors{"mirror"};
+
+ private:
+  void announce_fallback();
+
+  std::once_flag fallback_announced_;
+  std::once_flag cpu_loops_announced_;
+};
+
+// Starts the library if need be. A start that fails is tried again by the next call.
+Runtime& runtime();
+
+// Null until the library has started, and in a forked child.
+Runtime* started_runtime();
+
+}  // namespace fundal

@@ -1,0 +1,134 @@
+#include "transfer/executor.hpp"
+
+#include <cstring>
+#include <memory>
+
+#include "layout/cpu_copy.hpp"
+#include "layout/fill_kernel.hpp"
+#include "layout/overlap.hpp"
+#include "layout/replication.hpp"
+
+namespace fundal {
+namespace {
+
+bool changes_nothing(const StridedCopy& copy) {
+  return copy.dst == copy.src &&
+         std::ranges::all_of(copy.axes, [](const Axis& axis) { return axis.dst_stride == axis.src_stride; });
+}
+
+}  // namespace
+
+void Executor::copy(const StridedCopy& copy, Endpoints ends, OptionalStream stream) {
+  if (changes_nothing(copy)) {
+    if (!stream) wait_for_earlier_work(ends, stream);
+  } else if (overlap(copy, Side::dst, copy, Side::src) == Overlap::no) {
+    copy_disjoint(copy, ends, stream);
+  } else {
+    copy_through_temporary(copy, ends, stream);
+  }
+}
+
+void Executor::copy_disjoint(const StridedCopy& copy, Endpoints ends, OptionalStream stream) {
+  const Circumstances circumstances{backend_.engine() != nullptr, stream.has_value(), have_peer_access(ends, stream),
+                                    workers_.threads()};
+  const auto launch = [&](Queue queue) { launcher_.copy(copy, ends, queue); };
+  switch (choose_route(copy, ends, circumstances)) {
+    case Route::cpu:
+      wait_for_earlier_work(ends, stream);
+      copy_on_cpu(copy, workers_);
+      break;
+    case Route::gpu:
+      in_order(ends, stream, launch);
+      break;
+    case Route::vendor_staged:
+      // Even on a stream, as the runtime need not have touched the pageable side when it returns.
+      run_and_wait(stream && can_serve(*stream, ends) ? *stream : blocking_queue(ends, stream), launch);
+      break;
+    case Route::staged:
+      wait_for_earlier_work(ends, stream);
+      staging_.copy(copy, ends);
+      break;
+  }
+}
+
+void Executor::copy_through_temporary(const StridedCopy& copy, Endpoints ends, OptionalStream stream) {
+  const auto copy_through = [&](std::byte* buffer, Endpoint where) {
+    const TwoSteps steps = through_buffer(copy, buffer, Side::src);
+    copy_disjoint(steps.to_buffer, {where, ends.src}, stream);
+    copy_disjoint(steps.from_buffer, {ends.dst, where}, stream);
+  };
+
+  const bool queued_pinned = stream && !ends.any_in(Space::pageable);
+  if (backend_.engine() != nullptr && (ends.any_on_gpu() || queued_pinned)) {
+    const bool in_stream = stream && can_serve(*stream, ends);
+    const Place place{Space::device, in_stream ? stream->device : natural_device(ends).value_or(0)};
+    const Scratch scratch(pools_.at(place), copy.bytes(), in_stream ? stream->stream : nullptr);
+    if (scratch.data() != nullptr) {
+      copy_through(scratch.data(), {place});
+      return;
+    }
+  }
+  // Also when the device is full. Copies of pageable memory are over when they return, so it can go straight after.
+  const auto buffer = std::make_unique_for_overwrite<std::byte[]>(static_cast<std::size_t>(copy.bytes()));
+  copy_through(buffer.get(), {});
+}
+
+void Executor::fill(const StridedCopy& target, Endpoint end, std::span<const std::byte> element,
+                    OptionalStream stream) {
+  const Endpoints ends{end, end};
+  const bool on_gpu = end.place.on_gpu() || (stream && end.place.space == Space::pinned);
+  if (backend_.engine() == nullptr || !on_gpu) {
+    wait_for_earlier_work(ends, stream);
+    std::memmove(target.dst, element.data(), element.size());
+    for (const StridedCopy& step : replication_steps(target, std::ssize(element))) copy_on_cpu(step, workers_);
+    return;
+  }
+
+  const bool kernel_fits = fits_fill_plan(std::ssize(element));
+  if (!kernel_fits) {
+    const std::vector<std::byte> pageable(element.begin(), element.end());
+    copy_disjoint({target.dst, pageable.data(), std::ssize(pageable)}, {end, {}}, stream);
+  }
+  in_order(ends, stream, [&](Queue queue) {
+    if (kernel_fits) {
+      std::byte* const dst = launcher_.for_kernels(target, {end, {}}, queue.device).dst;
+      backend_.engine()->fill({queue, !end.place.on_gpu()}, plan_fill(dst, target.run, element), dst);
+    }
+    for (const StridedCopy& step : replication_steps(target, kernel_fits ? target.run : std::ssize(element))) {
+      launcher_.copy(step, ends, queue);
+    }
+  });
+}
+
+// The default stream, which follows the program's other blocking streams by itself.
+Queue Executor::blocking_queue(Endpoints ends, OptionalStream stream) {
+  if (stream) backend_.sync_stream(*stream);
+  if (ends.on_two_devices()) backend_.sync_stream({ends.src.place.device, nullptr});
+  const std::optional<int> device = natural_device(ends);
+  return {device ? *device : backend_.current_device(), nullptr};
+}
+
+void Executor::wait_for_earlier_work(Endpoints ends, OptionalStream stream) {
+  const bool gpu_can_reach =
+      ends.any_on_gpu() || ends.any_in(Space::pinned) || ends.dst.partly_pinned || ends.src.partly_pinned;
+  if (stream && can_serve(*stream, ends)) {
+    backend_.sync_stream(*stream);
+  } else if (gpu_can_reach) {
+    backend_.sync_stream(blocking_queue(ends, stream));
+  }
+}
+
+bool Executor::have_peer_access(Endpoints ends, OptionalStream stream) {
+  if (!ends.on_two_devices()) return false;
+  std::pair worker_and_peer(ends.dst.place.device, ends.src.place.device);
+  if (stream && stream->device == worker_and_peer.second) std::swap(worker_and_peer.first, worker_and_peer.second);
+
+  const std::scoped_lock lock(peers_mutex_);
+  if (!peers_.contains(worker_and_peer)) {
+    pools_.note_peer_access();
+    peers_.emplace(worker_and_peer, backend_.engine()->enable_peer(worker_and_peer.first, worker_and_peer.second));
+  }
+  return peers_[worker_and_peer];
+}
+
+}  // namespace fundal

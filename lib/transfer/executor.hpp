@@ -1,0 +1,70 @@
+// Carries out copies and fills whose arguments have been checked. Without a stream they block.
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <optional>
+#include <span>
+
+#include "base/cleanup.hpp"
+#include "memory/pools.hpp"
+#include "transfer/staging.hpp"
+
+namespace fundal {
+
+using OptionalStream = std::optional<Queue>;
+
+class Executor {
+ public:
+  Executor(Backend& backend, Pools& pools, Workers& workers)
+      : backend_(backend),
+        pools_(pools),
+        workers_(workers),
+        launcher_(backend),
+        staging_(backend, launcher_, workers) {}
+
+  void copy(const StridedCopy& copy, Endpoints ends, OptionalStream stream);
+
+  // Only the destination side of `target` counts.
+  void fill(const StridedCopy& target, Endpoint end, std::span<const std::byte> element, OptionalStream stream);
+
+  // Calls `enqueue(queue)` in the stream's order. Blocks if there is no stream, or it is on the wrong device.
+  template <class Enqueue>
+  void in_order(Endpoints ends, OptionalStream stream, Enqueue enqueue) {
+    if (stream && can_serve(*stream, ends)) {
+      enqueue(*stream);
+    } else {
+      run_and_wait(blocking_queue(ends, stream), enqueue);
+    }
+  }
+
+  Launcher& launcher() { return launcher_; }
+  Lanes& lanes() { return staging_.lanes(); }
+
+ private:
+  template <class Enqueue>
+  void run_and_wait(Queue queue, Enqueue enqueue) {
+    // What was queued before a failure must not touch the caller's memory after we have returned.
+    Cleanup drain([&] { backend_.sync_stream(queue); });
+    enqueue(queue);
+    backend_.sync_stream(queue);
+    drain.cancel();
+  }
+
+  void copy_disjoint(const StridedCopy& copy, Endpoints ends, OptionalStream stream);
+  void copy_through_temporary(const StridedCopy& copy, Endpoints ends, OptionalStream stream);
+
+  Queue blocking_queue(Endpoints ends, OptionalStream stream);
+  void wait_for_earlier_work(Endpoints ends, OptionalStream stream);
+  bool have_peer_access(Endpoints ends, OptionalStream stream);
+
+  Backend& backend_;
+  Pools& pools_;
+  Workers& workers_;
+  Launcher launcher_;
+  Staging staging_;
+  std::mutex peers_mutex_;
+  std::map<std::pair<int, int>, bool> peers_;
+};
+
+}  // namespace fundal

@@ -1,0 +1,89 @@
+#include "transfer/lanes.hpp"
+
+#include <exception>
+#include <utility>
+
+#include "base/cleanup.hpp"
+#include "base/text.hpp"
+
+namespace fundal {
+namespace {
+
+constexpr int64_t kLaneBytes = 2 * kSlotBytes;
+
+}  // namespace
+
+Lanes::Lease::Lease(Lanes& lanes, int device) : lanes_(lanes), device_(device), lane_(lanes.take()) {
+  Cleanup give_up([&] { lanes.put_back(std::move(lane_)); });
+  signals_ = lanes.equip(*lane_, device);
+  give_up.cancel();
+}
+
+Lanes::Lease::~Lease() {
+  // After a failure the GPU may still be at work on the slots, and on the user's array.
+  if (std::uncaught_exceptions() > 0) best_effort([&] { lanes_.backend_.sync_stream(queue()); });
+  best_effort([&] { lanes_.put_back(std::move(lane_)); });
+}
+
+void Lanes::Lease::mark(std::size_t number) { lanes_.backend_.record_event(signals_.slot_done[number], queue()); }
+
+void Lanes::Lease::wait(std::size_t number) { lanes_.backend_.sync_event(signals_.slot_done[number]); }
+
+int64_t Lanes::bytes() {
+  const std::scoped_lock lock(mutex_);
+  return count_ * kLaneBytes;
+}
+
+void Lanes::release() {
+  const std::scoped_lock lock(mutex_);
+  for (; !idle_.empty(); idle_.pop_back(), --count_) dismantle(*idle_.back());
+  returned_.notify_all();
+}
+
+std::unique_ptr<Lanes::Lane> Lanes::take() {
+  std::unique_lock lock(mutex_);
+  returned_.wait(lock, [&] { return !idle_.empty() || (count_ + 1) * kLaneBytes <= kMostStagingBytes; });
+  if (idle_.empty()) {
+    idle_.push_back(std::make_unique<Lane>());
+    ++count_;
+  }
+  std::unique_ptr<Lane> lane = std::move(idle_.back());
+  idle_.pop_back();
+  return lane;
+}
+
+void Lanes::put_back(std::unique_ptr<Lane> lane) {
+  const std::scoped_lock lock(mutex_);
+  idle_.push_back(std::move(lane));
+  returned_.notify_one();
+}
+
+// Picks up where an earlier, failed attempt left off.
+Lanes::Signals Lanes::equip(Lane& lane, int device) {
+  if (lane.memory == nullptr) {
+    lane.memory = static_cast<std::byte*>(backend_.allocate({Space::pinned, device}, kLaneBytes));
+    if (lane.memory == nullptr) fail(FUNDAL_ERR_BACKEND, "{} cannot be pinned for staging", size_text(kLaneBytes));
+  }
+  Signals& signals = lane.per_device[device];
+  if (signals.stream == nullptr) signals.stream = backend_.create_stream(device, FUNDAL_STREAM_NON_BLOCKING, 0);
+  for (NativeEvent& event : signals.slot_done) {
+    if (event == nullptr) event = backend_.create_event(device, FUNDAL_EVENT_NO_TIMING);
+  }
+  return signals;
+}
+
+// A failure leaves a lane that equip() can complete.
+void Lanes::dismantle(Lane& lane) {
+  for (auto& [device, signals] : lane.per_device) {
+    for (NativeEvent& event : signals.slot_done) {
+      if (event != nullptr) backend_.destroy_event(event);
+      event = nullptr;
+    }
+    if (signals.stream != nullptr) backend_.destroy_stream({device, signals.stream});
+    signals.stream = nullptr;
+  }
+  const int device = lane.per_device.empty() ? backend_.current_device() : lane.per_device.begin()->first;
+  if (lane.memory != nullptr) backend_.release({Space::pinned, device}, lane.memory);
+}
+
+}  // namespace fundal

@@ -1,0 +1,49 @@
+#include "transfer/planner.hpp"
+
+namespace fundal {
+namespace {
+
+// Measured on an H100 against the vendor's own staging.
+constexpr int64_t kLeastStagedBytes = 1 * MiB;
+
+// Where the run kernel's words are wide and its runs cover whole sectors, the tile kernel has nothing to add.
+bool suits_run_kernel(const StridedCopy& copy) {
+  const int word = copy.word_size();
+  return (word == 16 && copy.run >= 128) || (word == 8 && copy.run >= 1024);
+}
+
+}  // namespace
+
+Route choose_route(const StridedCopy& copy, Endpoints ends, Circumstances circumstances) {
+  if (!circumstances.has_gpu) return Route::cpu;
+  const bool pageable = ends.any_in(Space::pageable);
+  if (!ends.any_on_gpu()) return circumstances.on_stream && !pageable ? Route::gpu : Route::cpu;
+  if (!pageable) return ends.on_two_devices() && !circumstances.peer_access ? Route::staged : Route::gpu;
+
+  const bool vendor_can = copy.is_flat() && !ends.dst.partly_pinned && !ends.src.partly_pinned;
+  return vendor_can && copy.run < kLeastStagedBytes ? Route::vendor_staged : Route::staged;
+}
+
+bool can_serve(Queue stream, Endpoints ends) {
+  const auto holds = [&](Endpoint end) {
+    return end.place.space == Space::device && end.place.device == stream.device;
+  };
+  return !ends.any_in(Space::device) || holds(ends.dst) || holds(ends.src);
+}
+
+std::optional<int> natural_device(Endpoints ends) {
+  for (const Space space : {Space::device, Space::managed}) {
+    if (ends.dst.place.space == space) return ends.dst.place.device;
+    if (ends.src.place.space == space) return ends.src.place.device;
+  }
+  return std::nullopt;
+}
+
+KernelPlan plan_kernel(const StridedCopy& copy, Side leading) {
+  if (!suits_run_kernel(copy)) {
+    if (const std::optional<TilePlan> tiles = plan_tiles(copy, kGpuTileRules)) return *tiles;
+  }
+  return plan_runs(copy, leading);
+}
+
+}  // namespace fundal

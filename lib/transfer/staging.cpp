@@ -1,0 +1,70 @@
+#include "transfer/staging.hpp"
+
+#include "layout/cpu_copy.hpp"
+
+namespace fundal {
+namespace {
+
+constexpr Endpoint kSlot{{Space::pinned, 0}};
+
+constexpr int64_t kLeastBoxBytes = 256 * KiB;
+constexpr int64_t kBoxesPerThread = 4;  // enough for the pipeline to fill and for late threads to find work
+
+}  // namespace
+
+void Staging::copy(const StridedCopy& copy, Endpoints ends) {
+  const bool uploading = !ends.src.place.on_gpu();
+  const int64_t box_bytes =
+      std::clamp(copy.bytes() / (workers_.threads() * kBoxesPerThread), kLeastBoxBytes, kSlotBytes);
+  const Boxes boxes(copy, uploading ? Side::src : Side::dst, box_bytes);
+  Job job{ends, boxes, Tickets(boxes.count()), copy.bytes()};
+  workers_.share(boxes.count() / 2, [&] { uploading ? upload(job) : download(job); });
+}
+
+void Staging::upload(Job& job) {
+  std::optional<int64_t> box = job.tickets.take();
+  if (!box) return;
+  Lanes::Lease lane(lanes_, job.ends.dst.place.device);
+  for (std::size_t turn = 0; box; box = job.tickets.take(), ++turn) {
+    const std::size_t slot = turn % 2;
+    const TwoSteps steps = through_buffer(job.boxes[*box], lane.slot(slot), Side::src);
+    if (turn >= 2) lane.wait(slot);
+    copy_run_by_run(steps.to_buffer, stores_for(job.bytes));
+    launcher_.copy(steps.from_buffer, {job.ends.dst, kSlot}, lane.queue());
+    lane.mark(slot);
+  }
+  backend_.sync_stream(lane.queue());
+}
+
+void Staging::download(Job& job) {
+  std::optional<int64_t> box = job.tickets.take();
+  if (!box) return;
+  Lanes::Lease lane(lanes_, job.ends.src.place.device);
+  const auto fetch = [&](int64_t index, std::size_t slot) {
+    const TwoSteps steps = through_buffer(job.boxes[index], lane.slot(slot), Side::dst);
+    launcher_.copy(steps.to_buffer, {kSlot, job.ends.src}, lane.queue());
+    lane.mark(slot);
+    return steps.from_buffer;
+  };
+
+  StridedCopy next = fetch(*box, 0);
+  for (std::size_t slot = 0; box; slot ^= 1U) {
+    const StridedCopy arriving = next;
+    box = job.tickets.take();
+    if (box) next = fetch(*box, slot ^ 1U);
+    lane.wait(slot);
+    drain(job, arriving);
+  }
+}
+
+void Staging::drain(const Job& job, const StridedCopy& from_slot) {
+  if (!job.ends.dst.place.on_gpu()) {
+    copy_run_by_run(from_slot, stores_for(job.bytes));
+    return;
+  }
+  const Queue queue{job.ends.dst.place.device, nullptr};
+  launcher_.copy(from_slot, {job.ends.dst, kSlot}, queue);
+  backend_.sync_stream(queue);
+}
+
+}  // namespace fundal

@@ -1,0 +1,42 @@
+// Copies that pass through pinned buffers: pageable memory to or from a GPU, and between GPUs that are not peers.
+//
+// The copy is cut into boxes, which several threads pull through their lanes. A slot holds its box in the host's order,
+// so the CPU only moves runs, and the GPU does any rearranging as it reads or writes the slot across the bus.
+#pragma once
+
+#include "base/workers.hpp"
+#include "layout/boxes.hpp"
+#include "transfer/lanes.hpp"
+#include "transfer/launcher.hpp"
+
+namespace fundal {
+
+class Staging {
+ public:
+  Staging(Backend& backend, Launcher& launcher, Workers& workers)
+      : backend_(backend), launcher_(launcher), workers_(workers), lanes_(backend) {}
+
+  // Earlier work on both sides must have finished. So has the copy when this returns.
+  void copy(const StridedCopy& copy, Endpoints ends);
+
+  Lanes& lanes() { return lanes_; }
+
+ private:
+  struct Job {
+    Endpoints ends;
+    Boxes boxes;
+    Tickets tickets;
+    int64_t bytes;
+  };
+
+  void upload(Job& job);
+  void download(Job& job);
+  void drain(const Job& job, const StridedCopy& from_slot);
+
+  Backend& backend_;
+  Launcher& launcher_;
+  Workers& workers_;
+  Lanes lanes_;
+};
+
+}  // namespace fundal
