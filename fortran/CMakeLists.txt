@@ -1,0 +1,107 @@
+# The libraries are static, so that they can lie beside their compiler's modules and need no search path.
+
+set(CMAKE_Fortran_MODULE_DIRECTORY ${PROJECT_BINARY_DIR}/modules)
+file(MAKE_DIRECTORY ${CMAKE_Fortran_MODULE_DIRECTORY})
+set(export FUNDAL-fortran-${CMAKE_Fortran_COMPILER_ID})
+set(source_dir ${CMAKE_INSTALL_DATADIR}/fundal/fortran)
+
+# Sources come in an order in which they compile, and are installed with that order for compilers that we have not met.
+function(fundal_fortran_library target name)
+  set(sources "")
+  foreach(source IN LISTS ARGN)
+    if(source MATCHES "([^/]+)\\.fypp$")
+      set(generated ${CMAKE_CURRENT_BINARY_DIR}/${CMAKE_MATCH_1}.f90)
+      add_custom_command(
+        OUTPUT ${generated}
+        COMMAND ${FUNDAL_FYPP} -I${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/${source} ${generated}
+        DEPENDS ${source} kinds.fypp view_body.fypp
+        VERBATIM)
+      set(source ${generated})
+    endif()
+    list(APPEND sources ${source})
+  endforeach()
+
+  add_library(${target} STATIC ${sources})
+  add_library(FUNDAL::${name} ALIAS ${target})
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name} POSITION_INDEPENDENT_CODE ON Fortran_PREPROCESS OFF)
+  # The specifics only forward their arguments, so optimising them harder just lengthens the build.
+  # -frecursive keeps local arrays off static storage, where threads would share them.
+  target_compile_options(${target} PRIVATE
+    "$<$<Fortran_COMPILER_ID:GNU>:$<$<NOT:$<CONFIG:Debug>>:-O1>;-frecursive>"
+    "$<$<Fortran_COMPILER_ID:LLVMFlang>:SHELL:-mmlir -allow-assumed-rank>")
+
+  install(FILES ${sources} DESTINATION ${source_dir})
+  list(TRANSFORM sources REPLACE ".*/" "")
+  list(JOIN sources "\n" order)
+  file(CONFIGURE OUTPUT ${target}.txt CONTENT "${order}\n")
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${target}.txt DESTINATION ${source_dir})
+endfunction()
+
+function(fundal_fortran_package name)
+  fundal_pkg_config(${name} ${ARGN} DESTINATIONS ${FUNDAL_FORTRAN_DIR}/pkgconfig)
+endfunction()
+
+fundal_fortran_library(fundal-fortran fundal
+  fundal_env.f90 fundal_c_api.fypp fundal_errors.f90 fundal_views.fypp fundal_class_views.fypp fundal_streams.fypp
+  fundal_options.f90 fundal_devices.f90 fundal_accounts.f90 fundal_pointers.fypp fundal_allocation.fypp
+  fundal_transfer.fypp fundal_assignment.fypp fundal_host_arrays.fypp fundal_batches.fypp fundal_mirrors.fypp
+  fundal.f90)
+target_link_libraries(fundal-fortran PUBLIC FUNDAL::c)
+target_include_directories(fundal-fortran INTERFACE
+  "$<BUILD_INTERFACE:${CMAKE_Fortran_MODULE_DIRECTORY};${CMAKE_CURRENT_SOURCE_DIR}/include>"
+  $<INSTALL_INTERFACE:${FUNDAL_FORTRAN_DIR}> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/fundal>)
+set(pc_dir "\${libdir}/fundal/${CMAKE_Fortran_COMPILER_ID}")
+fundal_fortran_package(fundal-fortran DESCRIPTION "libfundal's Fortran modules" REQUIRES fundal
+  CFLAGS -I${pc_dir} [[-I${includedir}/fundal]] LIBS -L${pc_dir} -lfundal-fortran)
+
+fundal_fortran_library(fundal-neko neko neko/neko_streams.f90 neko/neko_memory.fypp neko/neko_devices.f90 neko/device.f90)
+target_link_libraries(fundal-neko PUBLIC fundal-fortran)
+# A folder of its own, so that a program that has its own module `device` never finds ours.
+set_target_properties(fundal-neko PROPERTIES Fortran_MODULE_DIRECTORY ${CMAKE_Fortran_MODULE_DIRECTORY}/neko)
+file(MAKE_DIRECTORY ${CMAKE_Fortran_MODULE_DIRECTORY}/neko)
+target_include_directories(fundal-neko INTERFACE
+  $<BUILD_INTERFACE:${CMAKE_Fortran_MODULE_DIRECTORY}/neko> $<INSTALL_INTERFACE:${FUNDAL_FORTRAN_DIR}/neko>)
+fundal_fortran_package(fundal-neko DESCRIPTION "Neko's module device, on libfundal" REQUIRES fundal-fortran
+  CFLAGS -I${pc_dir}/neko LIBS -L${pc_dir} -lfundal-neko)
+
+set(models openmp openacc)
+set(macros DEV_OMP DEV_OAC)
+foreach(model macro IN ZIP_LISTS models macros)
+  add_library(fundal-${model} INTERFACE)
+  add_library(FUNDAL::${model} ALIAS fundal-${model})
+  set_target_properties(fundal-${model} PROPERTIES EXPORT_NAME ${model})
+  target_link_libraries(fundal-${model} INTERFACE fundal-fortran)
+  target_compile_definitions(fundal-${model} INTERFACE ${macro})
+  foreach(flag IN LISTS fundal_${model}_flags)
+    target_compile_options(fundal-${model} INTERFACE $<$<COMPILE_LANGUAGE:Fortran>:${flag}>)
+    target_link_options(fundal-${model} INTERFACE ${flag})
+  endforeach()
+  fundal_fortran_package(fundal-${model} DESCRIPTION "libfundal's Fortran modules, with the flags for ${model}"
+    REQUIRES fundal-fortran CFLAGS -D${macro} ${fundal_${model}_flags} LIBS ${fundal_${model}_flags})
+endforeach()
+
+add_library(fundal-heap INTERFACE)
+add_library(FUNDAL::heap ALIAS fundal-heap)
+set_target_properties(fundal-heap PROPERTIES EXPORT_NAME heap)
+target_link_libraries(fundal-heap INTERFACE fundal-fortran)
+target_sources(fundal-heap INTERFACE
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include/fundal_heap.F90>
+  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/fundal/fundal_heap.F90>)
+
+install(TARGETS fundal-fortran fundal-neko fundal-openmp fundal-openacc fundal-heap EXPORT ${export}
+        ARCHIVE DESTINATION ${FUNDAL_FORTRAN_DIR})
+install(EXPORT ${export} NAMESPACE FUNDAL:: DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/FUNDAL)
+install(DIRECTORY ${CMAKE_Fortran_MODULE_DIRECTORY}/ DESTINATION ${FUNDAL_FORTRAN_DIR})
+install(DIRECTORY include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/fundal)
+
+if(FUNDAL_HAS_MPI)
+  fundal_fortran_library(fundal-mpi mpi
+    mpi/fundal_mpih_object.f90 mpi/fundal_halo_grid.f90 mpi/fundal_halo_plan.f90 mpi/fundal_halo.fypp)
+  target_link_libraries(fundal-mpi PUBLIC fundal-fortran MPI::MPI_Fortran)
+  install(TARGETS fundal-mpi EXPORT FUNDAL-mpi-${CMAKE_Fortran_COMPILER_ID} ARCHIVE DESTINATION ${FUNDAL_FORTRAN_DIR})
+  install(EXPORT FUNDAL-mpi-${CMAKE_Fortran_COMPILER_ID} NAMESPACE FUNDAL::
+          DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/FUNDAL)
+  list(TRANSFORM MPI_Fortran_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE mpi_includes)
+  fundal_fortran_package(fundal-mpi DESCRIPTION "libfundal's MPI handler and halo exchange" REQUIRES fundal-fortran
+    CFLAGS ${mpi_includes} LIBS -L${pc_dir} -lfundal-mpi ${MPI_Fortran_LIBRARIES})
+endif()

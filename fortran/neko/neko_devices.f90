@@ -1,0 +1,60 @@
+!> Starting and ending, for Neko's device module.
+module fundal_neko_devices
+  use fundal_c_api
+  use fundal_errors, only: conclude, fortran_text
+  use fundal_neko_streams
+  implicit none
+  private
+  public :: device_init, device_finalize, device_name, device_count, device_profiler_start, device_profiler_stop
+
+  integer, public :: STRM_HIGH_PRIO = 0, STRM_LOW_PRIO = 0
+
+contains
+
+  !> Stays on the device that is current, as Neko does.
+  subroutine device_init()
+    integer(c_int) :: current
+
+    current = 0
+    call conclude('device_init', fundal_get_device(current))
+    call conclude('device_init', fundal_init(current, 0))
+    call conclude('device_init', fundal_stream_priority_range(STRM_LOW_PRIO, STRM_HIGH_PRIO))
+    if (c_associated(glb_cmd_queue)) return
+    call device_stream_create_with_priority(glb_cmd_queue, FUNDAL_STREAM_NON_BLOCKING, STRM_HIGH_PRIO)
+    call device_stream_create_with_priority(aux_cmd_queue, FUNDAL_STREAM_NON_BLOCKING, STRM_LOW_PRIO)
+    call device_event_create(glb_cmd_event, FUNDAL_EVENT_NO_TIMING)
+  end subroutine device_init
+
+  subroutine device_finalize()
+    if (c_associated(glb_cmd_queue)) call device_stream_destroy(glb_cmd_queue)
+    if (c_associated(aux_cmd_queue)) call device_stream_destroy(aux_cmd_queue)
+    if (c_associated(glb_cmd_event)) call device_event_destroy(glb_cmd_event)
+    glb_cmd_queue = c_null_ptr
+    aux_cmd_queue = c_null_ptr
+    glb_cmd_event = c_null_ptr
+    call conclude('device_finalize', fundal_finalize())
+  end subroutine device_finalize
+
+  subroutine device_name(name)
+    character(*), intent(out) :: name
+    type(fundal_device_info), target :: info
+
+    info%size = c_sizeof(info)
+    call conclude('device_name', fundal_get_device_info(FUNDAL_CURRENT_DEVICE, info))
+    name = fortran_text(c_loc(info%name))
+  end subroutine device_name
+
+  integer function device_count() result(count)
+    count = 0
+    call conclude('device_count', fundal_get_device_count(count))
+  end function device_count
+
+  subroutine device_profiler_start()
+    call conclude('device_profiler_start', fundal_profiler_start())
+  end subroutine device_profiler_start
+
+  subroutine device_profiler_stop()
+    call conclude('device_profiler_stop', fundal_profiler_stop())
+  end subroutine device_profiler_stop
+
+end module fundal_neko_devices
