@@ -1,0 +1,29 @@
+fundal_decide(BENCH TRUE "")
+if(NOT FUNDAL_HAS_BENCH)
+  return()
+endif()
+
+file(READ shapes.csv shapes)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS shapes.csv)
+file(CONFIGURE OUTPUT listed_shapes.hpp CONTENT "#pragma once\nconstexpr const char* kListedShapes = R\"(${shapes})\";\n")
+
+find_package(Threads REQUIRED)
+add_executable(fundal-bench
+  allocation.cpp main.cpp measure.cpp permutations.cpp report.cpp shapes.cpp transfers.cpp workflows.cpp)
+target_include_directories(fundal-bench PRIVATE .. ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(fundal-bench PRIVATE FUNDAL::c Threads::Threads ${CMAKE_DL_LIBS})
+install(TARGETS fundal-bench)
+install(FILES shapes.csv DESTINATION ${CMAKE_INSTALL_DATADIR}/fundal)
+
+foreach(backend IN LISTS FUNDAL_GPU_BACKENDS)
+  add_library(fundal-bench-${backend} MODULE)
+  fundal_gpu_sources(fundal-bench-${backend} ${backend} vendor_calls.cu)
+  fundal_export_only(fundal-bench-${backend} fundal_bench_vendor_calls)
+  add_dependencies(fundal-bench fundal-bench-${backend})
+  install(TARGETS fundal-bench-${backend} DESTINATION ${CMAKE_INSTALL_LIBDIR})
+endforeach()
+
+if(FUNDAL_HAS_FORTRAN)
+  add_executable(fundal-bench-fortran transposing.f90)
+  target_link_libraries(fundal-bench-fortran PRIVATE FUNDAL::fundal)
+endif()

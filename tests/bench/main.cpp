@@ -1,0 +1,172 @@
+// fundal-bench: the library's speed, as ratios to baselines measured in the same run.
+#include <dlfcn.h>
+#include <getopt.h>
+
+#include <array>
+#include <charconv>
+#include <filesystem>
+#include <fstream>
+#include <iostream>
+#include <set>
+#include <sstream>
+
+#include "groups.hpp"
+#include "listed_shapes.hpp"
+
+namespace bench {
+namespace {
+
+struct Group {
+  std::string_view name;
+  void (*run)(Bench&);
+  bool needs_gpu;
+};
+
+constexpr std::array kGroups{Group{"shapes", listed_permutations, false},
+                             Group{"random", random_permutations, false},
+                             Group{"pageable", pageable_copies, true},
+                             Group{"sizes", copies_of_every_size, true},
+                             Group{"transposing", transposing_copies, true},
+                             Group{"faces", face_copies, true},
+                             Group{"fills", fills, true},
+                             Group{"allocation", allocation, true},
+                             Group{"memory", memory_overhead, false},
+                             Group{"pipeline", pipeline, true},
+                             Group{"mirror", mirror_upload, true},
+                             Group{"halo", halo_packing, true},
+                             Group{"heap", kernel_heap, true}};
+
+struct Options {
+  std::string shapes_file;
+  std::string csv_file;
+  std::set<std::string, std::less<>> only;
+  int random_count = 200;
+  int seed = 1;
+  bool help = false;
+};
+
+std::string usage() {
+  std::string groups;
+  for (const Group& group : kGroups) (groups += ' ') += group.name;
+  return "usage: fundal-bench [--shapes FILE] [--only GROUP,...] [--random COUNT] [--seed NUMBER] [--csv FILE]\n"
+         "  --shapes  time these permutations, and no other group unless --only names it;\n"
+         "            lines are name,element_bytes,extents,permutation, as in cube,8,64x64x64,3x2x1\n"
+         "  --only    some of:" +
+         groups +
+         "\n"
+         "  --random  how many random shapes (200), drawn with --seed (1)\n"
+         "  --csv     also write every row to a file\n";
+}
+
+int whole_number(std::string_view option, std::string_view value) {
+  constexpr int kMost = 1'000'000;
+  int number = 0;
+  const auto [stop, error] = std::from_chars(value.begin(), value.end(), number);
+  if (error == std::errc{} && stop == value.end() && number >= 0 && number <= kMost) return number;
+  throw std::invalid_argument(std::string(option) + " takes a number from 0 to 1000000, not " + std::string(value));
+}
+
+void add_groups(Options& options, const char* list) {
+  std::istringstream names(list);
+  for (std::string name; std::getline(names, name, ',');) {
+    if (std::ranges::find(kGroups, name, &Group::name) == kGroups.end())
+      throw std::invalid_argument("no group is called " + name);
+    options.only.insert(name);
+  }
+}
+
+Options parse(int argc, char** argv) {
+  const std::array<option, 7> known{{{"shapes", required_argument, nullptr, 's'},
+                                     {"only", required_argument, nullptr, 'o'},
+                                     {"random", required_argument, nullptr, 'r'},
+                                     {"seed", required_argument, nullptr, 'e'},
+                                     {"csv", required_argument, nullptr, 'c'},
+                                     {"help", no_argument, nullptr, 'h'},
+                                     {}}};
+  Options options;
+  for (int code = 0; (code = getopt_long(argc, argv, "h", known.data(), nullptr)) != -1;) {
+    if (code == 's') options.shapes_file = optarg;
+    if (code == 'o') add_groups(options, optarg);
+    if (code == 'r') options.random_count = whole_number("--random", optarg);
+    if (code == 'e') options.seed = whole_number("--seed", optarg);
+    if (code == 'c') options.csv_file = optarg;
+    if (code == 'h') options.help = true;
+    if (code == '?') throw std::invalid_argument("the options cannot be read");
+  }
+  if (optind < argc) throw std::invalid_argument(std::string("unexpected argument ") + argv[optind]);
+  if (!options.shapes_file.empty() && options.only.empty()) options.only.insert("shapes");
+  return options;
+}
+
+std::vector<Shape> listed_shapes(const std::string& file) {
+  if (file.empty()) {
+    std::istringstream built_in(kListedShapes);
+    return read_shapes(built_in);
+  }
+  std::ifstream lines(file);
+  if (!lines) throw std::runtime_error("cannot read " + file);
+  return read_shapes(lines);
+}
+
+// The module lies beside libfundal.so, like the plugins.
+VendorCalls* load_vendor_calls(const std::string& backend) {
+  if (backend == "host" || backend == "emulated") return nullptr;
+  Dl_info library{};
+  dladdr(fundal_version(), &library);
+  const auto file =
+      std::filesystem::canonical(library.dli_fname).replace_filename("libfundal-bench-" + backend + ".so");
+  void* const module = dlopen(file.c_str(), RTLD_NOW);
+  void* const entry = module == nullptr ? nullptr : dlsym(module, "fundal_bench_vendor_calls");
+  if (entry == nullptr) throw std::runtime_error(dlerror());
+  return reinterpret_cast<decltype(&fundal_bench_vendor_calls)>(entry)();
+}
+
+void run(const Options& options) {
+  Bench bench{
+      {}, nullptr, listed_shapes(options.shapes_file), random_shapes(options.random_count, unsigned(options.seed))};
+  // Before the long run, and without emptying it yet.
+  if (!options.csv_file.empty() && !std::ofstream(options.csv_file, std::ios::app)) {
+    throw std::runtime_error("cannot write " + options.csv_file);
+  }
+
+  fundal_device_info device = FUNDAL_DEVICE_INFO_INIT;
+  support::must(fundal_get_device_info(FUNDAL_CURRENT_DEVICE, &device));
+  bench.vendor = load_vendor_calls(fundal_backend_name());
+  std::cout << "libfundal " << fundal_version() << " on " << fundal_backend_name() << ": " << device.name << ", "
+            << device.driver << ", " << thread_count() << " copy threads\n";
+
+  for (const Group& group : kGroups) {
+    if (!options.only.empty() && !options.only.contains(group.name)) continue;
+    if (group.needs_gpu && bench.vendor == nullptr) {
+      std::cout << "skipped " << group.name << ": it needs a GPU\n";
+    } else {
+      group.run(bench);
+    }
+  }
+  bench.report.print_table(std::cout);
+  if (options.csv_file.empty()) return;
+  std::ofstream csv(options.csv_file);
+  bench.report.write_csv(csv);
+  if (!csv.flush()) throw std::runtime_error("cannot write " + options.csv_file);
+}
+
+}  // namespace
+}  // namespace bench
+
+int main(int argc, char** argv) {
+  try {
+    const bench::Options options = bench::parse(argc, argv);
+    if (options.help) {
+      std::cout << bench::usage();
+    } else {
+      bench::run(options);
+    }
+    return 0;
+  } catch (const std::invalid_argument& error) {
+    std::cerr << "fundal-bench: " << error.what() << '\n' << bench::usage();
+    return 2;
+  } catch (const std::exception& error) {
+    std::cerr << "\nfundal-bench: " << error.what() << '\n';
+    return 1;
+  }
+}

@@ -1,0 +1,70 @@
+#include "groups.hpp"
+
+namespace bench {
+
+using namespace support;
+
+namespace {
+
+struct PlanningTimes {
+  std::vector<double> first_call;
+  std::vector<double> second_call;
+};
+
+void threaded_memcpy(std::byte* dst, const std::byte* src, int64_t bytes) {
+  in_parallel(bytes,
+              [&](int64_t first, int64_t end) { std::memcpy(dst + first, src + first, unsigned_size(end - first)); });
+}
+
+PlanningTimes time_shapes(Bench& bench, const char* group, const std::vector<Shape>& shapes) {
+  const bool on_host = fundal_backend_name() == std::string("host");
+  bench.report.begin_group(
+      group, on_host ? "memcpy on " + std::to_string(thread_count()) + " threads" : "a plain device copy");
+  const Source source(std::ranges::max(shapes, {}, &Shape::bytes).bytes());
+  const Memory result(source.device.size());
+  const Stream stream;
+  PlanningTimes planning;
+
+  for (const Shape& shape : shapes) {
+    const auto ours = [&] {
+      must(fundal_permute(result.data(), source.device.data(), unsigned_size(shape.element_bytes),
+                          static_cast<int>(shape.extents.size()), shape.extents.data(), shape.perm.data(), stream));
+    };
+    const auto plain = [&] {
+      if (on_host) {
+        threaded_memcpy(result.data(), source.device.data(), shape.bytes());
+      } else if (bench.vendor != nullptr) {
+        bench.vendor->copy(result.data(), source.device.data(), unsigned_size(shape.bytes()), stream.native());
+      } else {
+        must(fundal_memcpy(result.data(), source.device.data(), unsigned_size(shape.bytes()), stream));
+      }
+    };
+
+    scramble(result.data(), shape.bytes());
+    planning.first_call.push_back(wall_seconds(ours));
+    planning.second_call.push_back(wall_seconds(ours));
+    verify(shape.name, result.data(),
+           permuted(dense(source.host.data(), shape.element_bytes, shape.extents), shape.perm));
+
+    const Seconds seconds = on_host ? time_calls(ours, plain, 5) : time_launches(stream, ours, plain);
+    bench.report.add_rate(shape.name, 2 * static_cast<double>(shape.bytes()), seconds.ours, seconds.baseline);
+  }
+  bench.report.summarise();
+  return planning;
+}
+
+}  // namespace
+
+void listed_permutations(Bench& bench) { time_shapes(bench, "shapes", bench.listed); }
+
+void random_permutations(Bench& bench) {
+  if (bench.random.empty()) return;
+  const PlanningTimes planning = time_shapes(bench, "random", bench.random);
+  if (bench.vendor == nullptr) return;
+  bench.report.begin_group("planning", "the second call on the same shape");
+  bench.report.add_time("first call, median", median(planning.first_call), median(planning.second_call));
+  bench.report.add_time("first call, slowest", std::ranges::max(planning.first_call),
+                        std::ranges::max(planning.second_call));
+}
+
+}  // namespace bench

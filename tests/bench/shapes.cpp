@@ -1,0 +1,131 @@
+#include "shapes.hpp"
+
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <iomanip>
+#include <numeric>
+#include <random>
+#include <sstream>
+
+namespace bench {
+namespace {
+
+constexpr std::array<std::string_view, 4> kColumns{"name", "element_bytes", "extents", "permutation"};
+constexpr double kMostBytes = 1e12;
+
+std::string trimmed(const std::string& field) {
+  const std::size_t first = field.find_first_not_of(" \t\r");
+  return first == std::string::npos ? "" : field.substr(first, field.find_last_not_of(" \t\r") + 1 - first);
+}
+
+std::vector<std::string> split(const std::string& line, char separator) {
+  std::vector<std::string> fields;
+  std::istringstream rest(line);
+  for (std::string field; rest >> std::ws && !rest.eof(); fields.push_back(trimmed(field))) {
+    if (rest.peek() == '"') {
+      rest >> std::quoted(field, '"', '\0');
+      rest.ignore(std::ssize(line), separator);
+    } else {
+      std::getline(rest, field, separator);
+    }
+  }
+  while (!fields.empty() && fields.back().empty()) fields.pop_back();
+  return fields;
+}
+
+int64_t positive_number(const std::string& field) {
+  int64_t number = 0;
+  const auto [stop, error] = std::from_chars(field.data(), field.data() + field.size(), number);
+  if (error != std::errc{} || stop != field.data() + field.size() || number < 1) {
+    throw std::invalid_argument('"' + field + "\" is not a positive whole number");
+  }
+  return number;
+}
+
+Shape parse_shape(const std::vector<std::string>& fields) {
+  if (fields.size() != kColumns.size()) throw std::invalid_argument("it does not have four comma-separated fields");
+  Shape shape{fields[0], positive_number(fields[1]), {}, {}};
+  auto bytes = static_cast<double>(shape.element_bytes);
+  for (const std::string& extent : split(fields[2], 'x')) {
+    shape.extents.push_back(positive_number(extent));
+    bytes *= static_cast<double>(shape.extents.back());
+  }
+  for (const std::string& axis : split(fields[3], 'x')) {
+    shape.perm.push_back(static_cast<int>(std::min<int64_t>(positive_number(axis), INT32_MAX)) - 1);
+  }
+  std::vector<int> identity(shape.extents.size());
+  std::iota(identity.begin(), identity.end(), 0);
+  if (identity.empty() || identity.size() > FUNDAL_MAX_RANK) throw std::invalid_argument("the rank is not 1 to 15");
+  if (!std::ranges::is_permutation(shape.perm, identity)) {
+    throw std::invalid_argument(fields[3] + " is not a permutation of 1 to " + std::to_string(identity.size()));
+  }
+  if (bytes > kMostBytes) throw std::invalid_argument("the array is larger than a terabyte");
+  return shape;
+}
+
+std::string joined(const auto& numbers, int plus) {
+  std::ostringstream result;
+  for (const auto number : numbers) result << (result.tellp() > 0 ? "x" : "") << number + plus;
+  return result.str();
+}
+
+// Only the generator's raw output is used, since the distributions differ between standard libraries.
+Shape random_shape(std::mt19937& random) {
+  const auto below = [&](std::size_t limit) { return static_cast<int64_t>(random() % limit); };
+  Shape shape;
+  shape.element_bytes = below(5) == 0 ? 1 + below(16) : int64_t{1} << below(5);
+  const auto rank = static_cast<std::size_t>(2 + below(6));
+  double elements = (1e8 + 1e6 * static_cast<double>(below(80))) / static_cast<double>(shape.element_bytes);
+
+  for (std::size_t left = rank; left > 0; --left) {
+    const double even_share = std::pow(elements, 1 / static_cast<double>(left));
+    const double spread = std::exp(static_cast<double>(below(200) - 100) / 100);
+    const int64_t drawn = below(4) == 0 ? 2 + below(8) : std::max<int64_t>(std::llround(even_share * spread), 2);
+    shape.extents.push_back(left == 1 ? std::max<int64_t>(std::llround(std::ceil(elements)), 2) : drawn);
+    elements /= static_cast<double>(shape.extents.back());
+  }
+  const auto shuffle = [&](auto& values) {
+    for (std::size_t k = rank - 1; k > 0; --k) std::swap(values[k], values[support::unsigned_size(below(k + 1))]);
+  };
+  shuffle(shape.extents);
+  shape.perm.resize(rank);
+  std::iota(shape.perm.begin(), shape.perm.end(), 0);
+  while (std::ranges::is_sorted(shape.perm)) shuffle(shape.perm);
+  shape.name = std::to_string(shape.element_bytes) + "B " + joined(shape.extents, 0) + " " + joined(shape.perm, 1);
+  return shape;
+}
+
+}  // namespace
+
+int64_t Shape::bytes() const {
+  return std::accumulate(extents.begin(), extents.end(), element_bytes, std::multiplies());
+}
+
+std::vector<Shape> read_shapes(std::istream& lines) {
+  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  std::vector<Shape> shapes;
+  int number = 0;
+  for (std::string line; std::getline(lines, line);) {
+    if (++number == 1 && line.starts_with(kByteOrderMark)) line.erase(0, kByteOrderMark.size());
+    const std::vector<std::string> fields = split(line, ',');
+    if (fields.empty() || fields[0].starts_with('#') || std::ranges::equal(fields, kColumns)) continue;
+    try {
+      shapes.push_back(parse_shape(fields));
+    } catch (const std::invalid_argument& error) {
+      throw std::runtime_error("line " + std::to_string(number) + " of the shapes: " + error.what() +
+                               "; lines are name,element_bytes,extents,permutation, as in cube,8,64x64x64,3x2x1");
+    }
+  }
+  if (shapes.empty()) throw std::runtime_error("the shapes file has no shapes");
+  return shapes;
+}
+
+std::vector<Shape> random_shapes(int count, unsigned seed) {
+  std::mt19937 random(seed);
+  std::vector<Shape> shapes(static_cast<std::size_t>(count));
+  for (Shape& shape : shapes) shape = random_shape(random);
+  return shapes;
+}
+
+}  // namespace bench

@@ -1,0 +1,114 @@
+#include "backend/gpu/vendor.hpp"
+
+#include <fundal_heap.h>
+
+#include <stdexcept>
+
+#include "vendor_calls.hpp"
+
+namespace bench {
+namespace {
+
+constexpr unsigned kThreads = 256;
+
+__global__ void increment_kernel(unsigned char* bytes, std::size_t count, int rounds) {
+  const std::size_t index = std::size_t{blockIdx.x} * kThreads + threadIdx.x;
+  if (index >= count) return;
+  float busy = bytes[index];
+  for (int round = 0; round < rounds; ++round) busy = busy * 0.5F + 1;
+  bytes[index] += busy >= 0 ? 1 : 0;
+}
+
+__global__ void allocate_kernel(fundal_heap heap, void** blocks, const int* sizes, unsigned threads) {
+  const unsigned index = blockIdx.x * kThreads + threadIdx.x;
+  if (index >= threads) return;
+  const auto bytes = static_cast<std::size_t>(sizes[index]);
+  blocks[index] = heap != nullptr ? fundal_heap_alloc(heap, bytes) : malloc(bytes);
+}
+
+__global__ void free_kernel(fundal_heap heap, void** blocks, unsigned threads) {
+  const unsigned index = blockIdx.x * kThreads + threadIdx.x;
+  if (index >= threads) return;
+  if (heap != nullptr) {
+    fundal_heap_free(heap, blocks[index]);
+  } else {
+    free(blocks[index]);
+  }
+}
+
+void check(fundal::vendor::Status status) {
+  if (status != GPU(Success))
+    throw std::runtime_error(std::string("a baseline failed: ") + GPU(GetErrorString)(status));
+}
+
+GPU(Stream_t) on(void* stream) { return static_cast<GPU(Stream_t)>(stream); }
+unsigned blocks_for(std::size_t threads) { return static_cast<unsigned>((threads + kThreads - 1) / kThreads); }
+
+class Calls final : public VendorCalls {
+  void copy_and_wait(void* dst, const void* src, std::size_t bytes) override {
+    check(GPU(Memcpy)(dst, src, bytes, GPU(MemcpyDefault)));
+    check(GPU(StreamSynchronize)(nullptr));
+  }
+
+  void copy_rows_and_wait(Box dst, Box src, BoxSize size) override {
+    check(
+        GPU(Memcpy2D)(dst.data, dst.row_pitch, src.data, src.row_pitch, size.row_bytes, size.rows, GPU(MemcpyDefault)));
+    check(GPU(StreamSynchronize)(nullptr));
+  }
+
+  void copy(void* dst, const void* src, std::size_t bytes, void* stream) override {
+    check(GPU(MemcpyAsync)(dst, src, bytes, GPU(MemcpyDefault), on(stream)));
+  }
+
+  void copy_box(Box dst, Box src, BoxSize size, void* stream) override {
+    GPU(Memcpy3DParms) parameters{};
+    parameters.dstPtr = {dst.data, dst.row_pitch, dst.row_pitch, dst.rows_per_plane};
+    parameters.srcPtr = {src.data, src.row_pitch, src.row_pitch, src.rows_per_plane};
+    parameters.extent = {size.row_bytes, size.rows, size.planes};
+    parameters.kind = GPU(MemcpyDeviceToDevice);
+    check(GPU(Memcpy3DAsync)(&parameters, on(stream)));
+  }
+
+  void set_bytes(void* dst, int value, std::size_t bytes, void* stream) override {
+    check(GPU(MemsetAsync)(dst, value, bytes, on(stream)));
+  }
+
+  void* allocate(std::size_t bytes) override {
+    void* block = nullptr;
+    check(GPU(Malloc)(&block, bytes));
+    return block;
+  }
+
+  void release(void* block) override { check(GPU(Free)(block)); }
+
+  void allocate_and_release(std::size_t bytes, void* stream) override {
+    void* block = nullptr;
+    check(GPU(MallocAsync)(&block, bytes, on(stream)));
+    check(GPU(FreeAsync)(block, on(stream)));
+  }
+
+  void increment(void* bytes, std::size_t count, int rounds, void* stream) override {
+    increment_kernel<<<blocks_for(count), kThreads, 0, on(stream)>>>(static_cast<unsigned char*>(bytes), count, rounds);
+    check(GPU(GetLastError)());
+  }
+
+  bool size_own_heap(std::size_t bytes) override { return fundal::vendor::set_kernel_heap_bytes(bytes); }
+
+  void allocate_in_kernel(fundal_heap heap, void** blocks, const int* sizes, int threads, void* stream) override {
+    allocate_kernel<<<blocks_for(threads), kThreads, 0, on(stream)>>>(heap, blocks, sizes, threads);
+    check(GPU(GetLastError)());
+  }
+
+  void free_in_kernel(fundal_heap heap, void** blocks, int threads, void* stream) override {
+    free_kernel<<<blocks_for(threads), kThreads, 0, on(stream)>>>(heap, blocks, threads);
+    check(GPU(GetLastError)());
+  }
+};
+
+}  // namespace
+}  // namespace bench
+
+extern "C" bench::VendorCalls* fundal_bench_vendor_calls() {
+  static bench::Calls calls;
+  return &calls;
+}

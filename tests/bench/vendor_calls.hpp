@@ -1,0 +1,48 @@
+// The GPU runtime's own calls, which are the baselines, and the benchmark's two kernels. They live in a module for each
+// vendor, so that fundal-bench starts on any machine. Failures throw.
+#pragma once
+
+#include <fundal.h>
+
+#include <cstddef>
+
+namespace bench {
+
+struct Box {
+  void* data;
+  std::size_t row_pitch;
+  std::size_t rows_per_plane;
+};
+
+struct BoxSize {
+  std::size_t row_bytes;
+  std::size_t rows;
+  std::size_t planes;
+};
+
+class VendorCalls {
+ public:
+  virtual ~VendorCalls() = default;
+
+  virtual void copy_and_wait(void* dst, const void* src, std::size_t bytes) = 0;
+  virtual void copy_rows_and_wait(Box dst, Box src, BoxSize size) = 0;
+  virtual void copy(void* dst, const void* src, std::size_t bytes, void* stream) = 0;
+  virtual void copy_box(Box dst, Box src, BoxSize size, void* stream) = 0;
+  virtual void set_bytes(void* dst, int value, std::size_t bytes, void* stream) = 0;
+
+  virtual void* allocate(std::size_t bytes) = 0;
+  virtual void release(void* block) = 0;
+  virtual void allocate_and_release(std::size_t bytes, void* stream) = 0;
+
+  // Adds 1 to every byte, and takes longer the more rounds it is given.
+  virtual void increment(void* bytes, std::size_t count, int rounds, void* stream) = 0;
+
+  // Thread i allocates sizes[i] bytes into blocks[i], or frees that; a null heap is the vendor's own.
+  virtual bool size_own_heap(std::size_t bytes) = 0;
+  virtual void allocate_in_kernel(fundal_heap heap, void** blocks, const int* sizes, int threads, void* stream) = 0;
+  virtual void free_in_kernel(fundal_heap heap, void** blocks, int threads, void* stream) = 0;
+};
+
+}  // namespace bench
+
+extern "C" bench::VendorCalls* fundal_bench_vendor_calls();
