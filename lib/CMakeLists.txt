@@ -26,9 +26,10 @@ target_link_libraries(fundal_core PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(fundal_core PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 
 # Only the headers of spdlog and fmt: log.cpp and text.cpp compile them in, which leaves no run-time dependency.
-target_include_directories(fundal_core SYSTEM PUBLIC
-  $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>
-  $<TARGET_PROPERTY:spdlog::spdlog_header_only,INTERFACE_INCLUDE_DIRECTORIES>)
+foreach(library IN ITEMS fmt::fmt-header-only spdlog::spdlog_header_only)
+  get_target_property(headers ${library} INTERFACE_INCLUDE_DIRECTORIES)
+  target_include_directories(fundal_core SYSTEM PUBLIC ${headers})
+endforeach()
 set_source_files_properties(base/log.cpp PROPERTIES COMPILE_DEFINITIONS SPDLOG_FMT_EXTERNAL)
 # Messages need not be fast, and these two take longest to optimise.
 set_source_files_properties(base/log.cpp base/text.cpp PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)

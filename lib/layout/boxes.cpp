@@ -3,8 +3,6 @@
 namespace fundal {
 namespace {
 
-constexpr int64_t kMinorBytes = 256;
-
 // The size of equal parts no larger than `most`, so that the last is no sliver; a multiple of `grain` if that fits.
 int64_t even_part(int64_t extent, int64_t most, int64_t grain) {
   if (extent <= most) return extent;
@@ -14,7 +12,7 @@ int64_t even_part(int64_t extent, int64_t most, int64_t grain) {
 
 }  // namespace
 
-Boxes::Boxes(const StridedCopy& whole, Side major, int64_t most_bytes)
+Boxes::Boxes(const StridedCopy& whole, Side major, int64_t most_bytes, int64_t minor_bytes)
     : whole_(whole),
       order_(fastest_first(whole.axes, major)),
       size_(whole.axes.size(), 1),
@@ -22,7 +20,7 @@ Boxes::Boxes(const StridedCopy& whole, Side major, int64_t most_bytes)
       count_(ceil_div(whole.run, run_size_)) {
   int64_t bytes = run_size_;
   for (const int k : fastest_first(whole.axes, major == Side::dst ? Side::src : Side::dst)) {
-    size_[k] = std::clamp<int64_t>(std::min(kMinorBytes, most_bytes) / bytes, 1, whole.axes[k].extent);
+    size_[k] = std::clamp<int64_t>(std::min(minor_bytes, most_bytes) / bytes, 1, whole.axes[k].extent);
     bytes *= size_[k];
     if (size_[k] < whole.axes[k].extent) break;
   }

@@ -7,8 +7,11 @@ namespace fundal {
 
 class Boxes {
  public:
-  // Boxes are as long as they can be on the `major` side, after spanning a few cache lines on the other.
-  Boxes(const StridedCopy& whole, Side major, int64_t most_bytes);
+  static constexpr int64_t kFewLines = 256;
+  static constexpr int64_t kWholeRuns = 0;
+
+  // Boxes are as long as they can be on the `major` side, after spanning `minor_bytes` on the other.
+  Boxes(const StridedCopy& whole, Side major, int64_t most_bytes, int64_t minor_bytes = kFewLines);
 
   [[nodiscard]] int64_t count() const { return count_; }
   StridedCopy operator[](int64_t index) const;

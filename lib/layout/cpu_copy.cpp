@@ -28,7 +28,7 @@ bool keeps_order(const StridedCopy& copy) { return std::ranges::is_sorted(fastes
 void copy_box(const StridedCopy& copy, Stores stores, Workers& workers, const CpuVectors& vectors) {
   const int64_t threads = copy.bytes() / kBytesPerThread;
   const bool wants_tiles = copy.run < kLongRunBytes && !keeps_order(copy);
-  if (const auto plan = wants_tiles ? plan_tiles(copy, kCpuTileRules) : std::nullopt) {
+  if (const auto plan = wants_tiles ? plan_tiles(copy, cpu_tile_rules()) : std::nullopt) {
     Tickets tiles(plan->tiles);
     workers.share(threads, [&] {
       CpuTiles(*plan, copy, vectors, stores == Stores::streaming).run(tiles);

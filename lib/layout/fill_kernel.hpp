@@ -10,13 +10,13 @@
 namespace fundal {
 
 constexpr int kMostPatternChunks = 64;
-constexpr int kFillChunksPerThread = 4;
 
 struct FillPlan {
   int64_t bytes;
   int blocks;
   int head;     // bytes before the first aligned chunk
   int threads;  // of a block that work: whole periods, so that a thread always stores the same chunk
+  int chunks_per_thread;
   Divisor period;
 
   // The repeated pattern from the first aligned chunk on. It is whole chunks long, and `period` counts them.
@@ -36,7 +36,9 @@ inline FillPlan plan_fill(const std::byte* dst, int64_t bytes, std::span<const s
   plan.period = Divisor(period);
   // An even count keeps each warp's stores in whole sectors.
   plan.threads = kBlockThreads - kBlockThreads % std::lcm(period, 2);
-  plan.blocks = static_cast<int>(bytes / (int64_t{plan.threads} * kFillChunksPerThread * kChunkBytes) + 1);
+  // Threads that want different chunks of the plan get them one after another, which more stores must pay for.
+  plan.chunks_per_thread = std::clamp(period, 4, 32);
+  plan.blocks = static_cast<int>(bytes / (int64_t{plan.threads} * plan.chunks_per_thread * kChunkBytes) + 1);
 
   const auto repeats = std::as_writable_bytes(std::span(plan.chunks));
   for (std::size_t k = 0; k < static_cast<std::size_t>(period) * kChunkBytes; ++k) {
@@ -51,9 +53,8 @@ FUNDAL_DEVICE void fill_chunks(const FillPlan& plan, std::byte* dst, int block, 
   if (thread < plan.threads) {
     int repeat = thread;
     const Chunk value = plan.chunks[plan.period.take_digit(repeat)];
-    const int64_t first = int64_t{block} * plan.threads * kFillChunksPerThread + thread;
-    FUNDAL_UNROLL
-    for (int w = 0; w < kFillChunksPerThread; ++w) {
+    const int64_t first = int64_t{block} * plan.threads * plan.chunks_per_thread + thread;
+    for (int w = 0; w < plan.chunks_per_thread; ++w) {
       const int64_t chunk = first + int64_t{w} * plan.threads;
       if (chunk < chunks) store(body + chunk * kChunkBytes, value);
     }

@@ -3,13 +3,14 @@
 #include <array>
 #include <bit>
 
-#include "layout/tile_kernel.hpp"
+#include "layout/tile_store.hpp"
 
 namespace fundal {
 namespace {
 
-constexpr int kLanes = 32;
-constexpr int kSampledThreads = 3 * kLanes;
+constexpr int kBanks = 32;
+constexpr int kWarpThreads = 32;
+constexpr int kSampledThreads = 3 * kWarpThreads;
 constexpr int kBankLineBytes = 128;
 
 // The slot of the first word that each thread gathers.
@@ -23,8 +24,10 @@ Sample sample_slots(const TilePlan& plan, const std::byte* dst, const std::byte*
     int index = item++;
     const int chunk = plan.dst.chunks.take_digit(index);
     if (chunk == 0) row = find_row<Side::dst>(plan, dst, src, 0, index);
-    const int first = chunk * kChunkBytes - low_bits(pointer_to(address_of(dst) + row.offset), kStoreAlignment);
-    slot = row.slot + column_slot(plan, std::max(first, 0) / plan.word);
+    const int skew = low_bits(pointer_to(address_of(dst) + row.offset), kStoreAlignment);
+    const int first = chunk * kChunkBytes - skew;
+    const int rotation = plan.word <= 4 ? 4 * first_quarter_of(chunk) : 0;
+    slot = row.slot + column_slot(plan, (std::max(first, 0) + rotation) / plan.word);
   }
   return slots;
 }
@@ -35,7 +38,7 @@ int count_passes(const Sample& slots, int word, int shift) {
   const auto threads_together = static_cast<std::size_t>(kBankLineBytes / bank_bytes);
   int passes = 0;
   for (std::size_t first = 0; first < slots.size(); first += threads_together) {
-    std::array<std::uint64_t, kLanes> lines_of_bank{};  // as a hashed set, which is exact enough
+    std::array<std::uint64_t, kBanks> lines_of_bank{};  // as a hashed set, which is exact enough
     for (const int slot : std::span(slots).subspan(first, threads_together)) {
       const int address = swizzled(slot, shift);
       const auto bank = static_cast<std::size_t>(address % kBankLineBytes >> std::countr_zero(unsigned(bank_bytes)));
@@ -54,7 +57,9 @@ int choose_swizzle(TilePlan& plan, const std::byte* dst, const std::byte* src) {
   const Sample slots = sample_slots(plan, dst, src);
   int fewest = INT32_MAX;
   for (const int shift : {kNoSwizzle, 3, 4, 5, 6, 7, 8}) {
-    const int passes = count_passes(slots, plan.word, shift);
+    // Swizzling costs instructions, so it must save more than a little.
+    const int passes =
+        count_passes(slots, plan.word, shift) + (shift == kNoSwizzle ? 0 : kSampledThreads / kWarpThreads / 2);
     if (passes < fewest) {
       fewest = passes;
       plan.swizzle_shift = shift;

@@ -5,8 +5,6 @@
 
 namespace fundal {
 
-constexpr int kNoSwizzle = 31;
-
 // Sets the swizzle with which the first warps of a tile need the fewest passes to gather, and returns their number.
 int choose_swizzle(TilePlan& plan, const std::byte* dst, const std::byte* src);
 

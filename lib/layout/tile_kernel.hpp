@@ -1,4 +1,5 @@
-// The tile kernel, as the three steps that a block takes with a barrier after each. tile_plan.hpp explains tiles.
+// The tile kernel, which tile_plan.hpp explains. A block prepares, loads and stores (tile_store.hpp) its tile, with a
+// barrier after each step.
 #pragma once
 
 #include "layout/tile_plan.hpp"
@@ -15,21 +16,26 @@ struct alignas(16) TileRow {
 
 constexpr int kMostRowBytes = 32'000;
 
+template <class Word>
+constexpr int kWordsPerChunk = kChunkBytes / int{sizeof(Word)};
+
 // Pairs of chunks start on a sector boundary, so that no sector is shared between two warps.
 constexpr int kStoreAlignment = 2 * kChunkBytes;
+
+constexpr int kNoSwizzle = 31;
 
 // A block's shared memory.
 struct TileBuffer {
   std::byte* data;
   TileRow* src_rows;
   TileRow* dst_rows;
-  int* columns;
+  std::uint16_t* columns;
 
   FUNDAL_DEVICE TileBuffer(const TilePlan& plan, std::byte* memory)
       : data(memory),
         src_rows(reinterpret_cast<TileRow*>(memory + plan.data_bytes)),
         dst_rows(src_rows + plan.src.rows),
-        columns(reinterpret_cast<int*>(dst_rows + plan.dst.rows)) {}
+        columns(reinterpret_cast<std::uint16_t*>(dst_rows + plan.dst.rows)) {}
 };
 
 // Spreads a column of the buffer over the banks. Chunks move whole.
@@ -76,9 +82,18 @@ FUNDAL_DEVICE int column_slot(const TilePlan& plan, int column) {
   return slot + column * plan.axes[plan.dst.last_axis].buffer_stride;
 }
 
-// One period of columns, and the rest of a chunk that begins in it.
-FUNDAL_DEVICE int column_table_size(int period, int word) { return period + kChunkBytes / word - 1; }
+// The column table has a line for each chunk's worth of a period. A line runs on into the next, so that a chunk's words
+// are side by side wherever it begins, and its length is odd in banks, so that neighbouring threads do not collide.
+// Wide words make too few look-ups for that to matter.
+FUNDAL_DEVICE constexpr int column_line_length(int word) {
+  return word < 8 ? 2 * (kChunkBytes / word) + 2 : kChunkBytes / word;
+}
 
+FUNDAL_DEVICE int column_table_size(int period, int word) {
+  return period == 1 ? 0 : ((period - 1) / (kChunkBytes / word) + 1) * column_line_length(word) + 1;
+}
+
+template <class Word>
 FUNDAL_DEVICE void prepare_tile(const TilePlan& plan, const TileBuffer& buffer, const std::byte* dst,
                                 const std::byte* src, int tile, int thread) {
   for (int row = thread; row < plan.src.rows; row += kBlockThreads) {
@@ -88,10 +103,11 @@ FUNDAL_DEVICE void prepare_tile(const TilePlan& plan, const TileBuffer& buffer, 
   for (int row = kBlockThreads - 1 - thread; row < plan.dst.rows; row += kBlockThreads) {
     buffer.dst_rows[row] = find_row<Side::dst>(plan, dst, src, tile, row);
   }
-  if (plan.column_rank == 0) return;
-  const int columns = column_table_size(plan.column_period.value(), plan.word);
-  for (int column = thread; column < columns; column += kBlockThreads) {
-    buffer.columns[column] = column_slot(plan, column);
+  constexpr int kLine = column_line_length(sizeof(Word));
+  const int entries = column_table_size(plan.column_period.value(), sizeof(Word));
+  for (int entry = thread; entry < entries; entry += kBlockThreads) {
+    const int column = entry / kLine * kWordsPerChunk<Word> + entry % kLine;
+    buffer.columns[entry] = static_cast<std::uint16_t>(column_slot(plan, column));
   }
 }
 
@@ -104,58 +120,10 @@ FUNDAL_DEVICE void load_tile(const TilePlan& plan, const TileBuffer& buffer, con
     int index = item;
     const int chunk = plan.src.chunks.take_digit(index);
     const TileRow row = buffer.src_rows[index];
-    const int first = chunk * kChunkBytes - (row.slot & (kChunkBytes - 1));
-    if (row.end > 0 && first < row.end) {
+    const int first = chunk * kChunkBytes - low_bits(src + row.offset, plan.load_alignment);
+    if (row.end > 0 && first > -kChunkBytes && first < row.end) {
       fetch(buffer.data + swizzled(row.slot + first, plan.swizzle_shift), src + row.offset + first,
             smaller(kChunkBytes, row.end - first), first < 0 ? -first : 0);
-    }
-  }
-}
-
-// Gathers the chunk that begins `first` bytes into a row. `slot_of(w)` places its words in the buffer.
-template <class Word, class SlotOf>
-FUNDAL_DEVICE void store_words(const TilePlan& plan, const TileBuffer& buffer, std::byte* target, int bytes,
-                               SlotOf slot_of) {
-  constexpr int kSize = sizeof(Word);
-  constexpr int kWords = kChunkBytes / kSize;
-  const auto word_at = [&](int w) { return load<Word>(buffer.data + swizzled(slot_of(w), plan.swizzle_shift)); };
-  if (bytes < kChunkBytes) {
-    FUNDAL_UNROLL
-    for (int w = 0; w < kWords - 1; ++w) {
-      if (w * kSize < bytes) store(target + w * kSize, word_at(w));
-    }
-    return;
-  }
-  Word words[sizeof(Chunk) / sizeof(Word)];
-  FUNDAL_UNROLL
-  for (int w = 0; w < kWords; ++w) words[w] = word_at(w);
-  Chunk chunk;
-  __builtin_memcpy(&chunk, words, sizeof chunk);
-  store(target, chunk);
-}
-
-template <class Word>
-FUNDAL_DEVICE void store_tile(const TilePlan& plan, const TileBuffer& buffer, std::byte* dst, int thread) {
-  const int count = plan.dst.rows * plan.dst.chunks.value();
-  const int step = plan.axes[plan.dst.last_axis].buffer_stride;
-  for (int item = thread; item < count; item += kBlockThreads) {
-    int index = item;
-    const int chunk = plan.dst.chunks.take_digit(index);
-    const TileRow row = buffer.dst_rows[index];
-    std::byte* const start = dst + row.offset;
-    const int aligned = row.begin - low_bits(start + row.begin, kStoreAlignment) + chunk * kChunkBytes;
-    const int first = aligned < row.begin ? row.begin : aligned;
-    const int bytes = smaller<int>(aligned + kChunkBytes, row.end) - first;
-    if (bytes <= 0) continue;
-
-    int column = static_cast<int>(static_cast<unsigned>(first) / sizeof(Word));
-    if (plan.column_rank == 0) {
-      const int slot = row.slot + column * step;
-      store_words<Word>(plan, buffer, start + first, bytes, [&](int w) { return slot + w * step; });
-    } else {
-      const int* const columns = buffer.columns + plan.column_period.take_digit(column);
-      const int slot = row.slot + column * step;
-      store_words<Word>(plan, buffer, start + first, bytes, [&](int w) { return slot + columns[w]; });
     }
   }
 }

@@ -9,8 +9,10 @@
 namespace fundal {
 namespace {
 
+constexpr int64_t kLongRowBytes = 512;
+
 // Bounds the column table.
-constexpr int64_t kLongestColumnPeriod = 1024;
+constexpr int64_t kLongestColumnPeriod = 512;
 
 PerAxis<int> gapless_axes(const Axes& axes, Side side, int word) {
   PerAxis<int> result;
@@ -28,8 +30,11 @@ RowShape shape_rows(const TileProblem& problem, Side side, const PerAxis<int64_t
   for (const int k : problem.row_axes(side)) {
     const int64_t step = problem.axes[k].stride(side);
     const bool too_long =
-        step * size[k] > kMostRowBytes / 2 || (side == Side::dst && step / problem.word > kLongestColumnPeriod);
-    if (!rows.axes.empty() && (size[k] == 1 || too_long)) break;
+        step * size[k] > kLongestRowBytes || (side == Side::dst && step / problem.word > kLongestColumnPeriod);
+    // A longer row would only need a longer column table.
+    const bool long_enough =
+        side == Side::dst && step >= kLongRowBytes && problem.row_start_bits(side, rows.axes.size()) % 128 == 0;
+    if (!rows.axes.empty() && (size[k] == 1 || too_long || long_enough)) break;
     rows.axes.push_back(k);
     rows.step_bytes = step;
     rows.most_steps = size[k];
@@ -46,6 +51,17 @@ RowShape shape_rows(const TileProblem& problem, Side side, const PerAxis<int64_t
 int64_t worst_misalignment(const RowShape& rows, int64_t boundary) {
   const int64_t bits = rows.start_bits | boundary;
   return boundary - (bits & -bits);
+}
+
+int64_t src_chunks(const TileRules& rules, const TileShape& shape) {
+  return round_up(shape.src.most_bytes() + worst_misalignment(shape.src, rules.load_alignment), rules.load_alignment) /
+         kChunkBytes;
+}
+
+int64_t dst_chunks(const TileShape& shape) {
+  const int64_t bytes =
+      shape.size[shape.dst.axes.back()] * shape.dst.step_bytes + worst_misalignment(shape.dst, kStoreAlignment);
+  return round_up(bytes, kStoreAlignment) / kChunkBytes;
 }
 
 struct BufferLayout {
@@ -73,13 +89,14 @@ BufferLayout lay_out_buffer(const TileProblem& problem, const TileRules& rules, 
   layout.data_bytes = round_up(span + gap, 128);
   const int columns = column_table_size(static_cast<int>(shape.dst.step_bytes / problem.word), problem.word);
   layout.total_bytes = layout.data_bytes + (shape.src.count + shape.dst.count) * int64_t{sizeof(TileRow)} +
-                       columns * int64_t{sizeof(int)};
+                       columns * int64_t{sizeof(std::uint16_t)};
   return layout;
 }
 
 // Tiles that run at the same time should make long stretches on both sides, so each next axis of the walk lengthens
-// the shorter. Whole axes come first; they only decide the order of the rows.
-PerAxis<int> walking_order(const TileProblem& problem, const TileShape& shape) {
+// the shorter. Writes matter more, so the first goes along the destination unless the source's rows take only a few
+// tiles to finish. Whole axes come first; they only decide the order of the rows.
+PerAxis<int> walking_order(const TileProblem& problem, const TileRules& rules, const TileShape& shape) {
   const PerAxis<int> dst_order = fastest_first(problem.axes, Side::dst);
   const PerAxis<int> src_order = fastest_first(problem.axes, Side::src);
   PerAxis<int> order;
@@ -92,7 +109,10 @@ PerAxis<int> walking_order(const TileProblem& problem, const TileShape& shape) {
   for (bool first = true; order.size() < problem.axes.size(); first = false) {
     const int dst_next = *std::ranges::find_if(dst_order, is_waiting);
     const int src_next = *std::ranges::find_if(src_order, is_waiting);
-    order.push_back(first || stretch(dst_next, Side::dst) <= stretch(src_next, Side::src) ? dst_next : src_next);
+    const bool along_src =
+        first ? ceil_div(problem.axes[src_next].extent, shape.size[src_next]) <= rules.most_tiles_src_first
+              : stretch(src_next, Side::src) < stretch(dst_next, Side::dst);
+    order.push_back(along_src ? src_next : dst_next);
   }
   return order;
 }
@@ -107,21 +127,20 @@ TileSide describe_side(const RowShape& rows, const PerAxis<int>& order, int64_t 
 
 TilePlan describe(const TileProblem& problem, const TileRules& rules, const TileShape& shape, int padding) {
   const BufferLayout buffer = lay_out_buffer(problem, rules, shape, padding);
-  const PerAxis<int> order = walking_order(problem, shape);
-  const bool halo = !(shape.size == shape.loaded);
+  const PerAxis<int> order = walking_order(problem, rules, shape);
 
   TilePlan plan{};
   plan.word = problem.word;
-  plan.row_alignment = halo ? rules.sector : 1;
+  plan.row_alignment = shape.has_halo() ? rules.sector : 1;
   plan.swizzle_shift = kNoSwizzle;
+  plan.load_alignment = rules.load_alignment;
+  const int64_t whole_row_bytes = problem.axes[shape.dst.axes.back()].extent * shape.dst.step_bytes;
+  plan.has_ragged_ends = (shape.dst.start_bits | whole_row_bytes) % kChunkBytes != 0;
   plan.data_bytes = static_cast<int>(buffer.data_bytes);
   plan.buffer_bytes = static_cast<int>(buffer.total_bytes);
 
-  const int64_t src_bytes = shape.src.most_bytes() + worst_misalignment(shape.src, kChunkBytes);
-  const int64_t dst_bytes = shape.size[shape.dst.axes.back()] * shape.dst.step_bytes +
-                            worst_misalignment(shape.dst, halo ? rules.sector : kStoreAlignment);
-  plan.src = describe_side(shape.src, order, ceil_div(src_bytes, kChunkBytes));
-  plan.dst = describe_side(shape.dst, order, round_up(dst_bytes, kStoreAlignment) / kChunkBytes);
+  plan.src = describe_side(shape.src, order, src_chunks(rules, shape));
+  plan.dst = describe_side(shape.dst, order, dst_chunks(shape));
 
   plan.tiles = 1;
   for (const int k : order) {
@@ -203,6 +222,10 @@ std::optional<TileShape> shape_tile(const TileProblem& problem, const TileRules&
   shape.cost = rules.tile_cost + src_row_cost * static_cast<double>(shape.src.count) +
                rules.dst_row_cost * static_cast<double>(shape.dst.count) + rules.ragged_dst_row_cost * ragged_dst_rows +
                rules.halo_cost * static_cast<double>(shape.src.count * shape.src.most_bytes() - payload);
+  const int64_t period = shape.dst.step_bytes / problem.word;
+  const int64_t gathered = round_up(shape.dst.count * dst_chunks(shape), 32) * (kChunkBytes / problem.word);
+  shape.cost += rules.gather_cost * static_cast<double>(gathered) +
+                rules.column_cost * column_table_size(static_cast<int>(period), problem.word);
   for (int k = 0; k < size.size(); ++k) shape.cost *= static_cast<double>(ceil_div(problem.axes[k].extent, size[k]));
   return shape;
 }

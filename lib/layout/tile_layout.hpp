@@ -7,6 +7,9 @@
 
 namespace fundal {
 
+// Without the halo. Longer rows gain nothing, and their lengths must fit 16 bits.
+constexpr int64_t kLongestRowBytes = 16'000;
+
 // A copy in words, with the axes that can make up a row on each side: those that follow each other without a gap.
 struct TileProblem {
   explicit TileProblem(const StridedCopy& copy);
@@ -44,6 +47,8 @@ struct TileShape {
   RowShape dst;
   RowShape src;
   double cost;
+
+  [[nodiscard]] bool has_halo() const { return !(size == loaded); }
 };
 
 // Nothing if the tile breaks a limit, or was to have a halo and has no use for one.

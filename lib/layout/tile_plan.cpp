@@ -7,29 +7,47 @@
 
 namespace fundal {
 
-const TileRules kGpuTileRules{.most_tile_bytes = 16 * KiB,
-                              .most_buffer_bytes = 32 * KiB,
-                              .most_rows = 512,
-                              .sector = 32,
-                              .tile_cost = 1000,
-                              .src_row_cost = 16,
-                              .dst_row_cost = 16,
-                              .ragged_src_row_cost = 16,
-                              .ragged_dst_row_cost = 64,
-                              .halo_cost = 0.5,
-                              .banked = true};
+// Fitted to random shapes on a Hopper GPU. Narrow words need larger tiles to make rows as long, and have no
+// instructions to spare for the idle threads that line-aligned loads bring.
+TileRules gpu_tile_rules(int word) {
+  return {.most_tile_bytes = (word >= 8   ? 16
+                              : word == 1 ? 28
+                                          : 24) *
+                             KiB,
+          .most_buffer_bytes = 44 * KiB,
+          .most_rows = 512,
+          .sector = 32,
+          .tile_cost = 1000,
+          .src_row_cost = 48,
+          .dst_row_cost = 32,
+          .ragged_src_row_cost = 16,
+          .ragged_dst_row_cost = 192,
+          .halo_cost = 0.15,
+          .gather_cost = 0.8,
+          .column_cost = 6,
+          .most_tiles_src_first = 16,
+          .load_alignment = word >= 8 ? 128 : 32,
+          .banked = true};
+}
 
-const TileRules kCpuTileRules{.most_tile_bytes = 128 * KiB,
-                              .most_buffer_bytes = 256 * KiB,
-                              .most_rows = 2048,
-                              .sector = 64,
-                              .tile_cost = 4000,
-                              .src_row_cost = 256,
-                              .dst_row_cost = 128,
-                              .ragged_src_row_cost = 64,
-                              .ragged_dst_row_cost = 512,
-                              .halo_cost = 1,
-                              .banked = false};
+static double K(const char* n, double d) { return getenv(n) ? atof(getenv(n)) : d; }
+TileRules cpu_tile_rules() {
+  return {.most_tile_bytes = int64_t(K("XT", 128)) * KiB,
+          .most_buffer_bytes = 2 * int64_t(K("XT", 128)) * KiB,
+          .most_rows = 2048,
+          .sector = 64,
+          .tile_cost = 4000,
+          .src_row_cost = K("XS", 256),
+          .dst_row_cost = K("XD", 128),
+          .ragged_src_row_cost = 64,
+          .ragged_dst_row_cost = K("XR", 512),
+          .halo_cost = 1,
+          .gather_cost = 0,
+          .column_cost = 0,
+          .most_tiles_src_first = int64_t(K("XO", 8)),
+          .load_alignment = kChunkBytes,
+          .banked = false};
+}
 
 namespace {
 
@@ -62,21 +80,33 @@ class TileSearch {
  private:
   [[nodiscard]] PerAxis<int64_t> tile_with_source_rows(int64_t row_words) const {
     PerAxis<int64_t> size(problem_.axes.size(), 1);
-    grow(size, problem_.src_row_axes, row_words);
-    const bool dst_rows_whole = grow(size, problem_.dst_row_axes, most_words_);
-    const bool src_rows_whole = grow(size, problem_.src_row_axes, most_words_);
-    if (dst_rows_whole && src_rows_whole) grow(size, fastest_first(problem_.axes, Side::dst), most_words_);
+    grow_rows(size, Side::src, row_words);
+    const bool dst_rows_whole = grow_rows(size, Side::dst, most_words_);
+    const bool src_rows_whole = grow_rows(size, Side::src, most_words_);
+    for (int k = 0; dst_rows_whole && src_rows_whole && k < size.size(); ++k) {
+      if (!grow(size, k, most_words_, INT64_MAX)) break;
+    }
     return size;
   }
 
-  // Lengthens the tile along `order` while it holds at most `most_words`. True if it took all those axes whole.
-  bool grow(PerAxis<int64_t>& size, const PerAxis<int>& order, int64_t most_words) const {
-    for (const int k : order) {
-      const int64_t others = std::accumulate(size.begin(), size.end(), int64_t{1}, std::multiplies()) / size[k];
-      size[k] = std::max(size[k], cut(k, std::max<int64_t>(most_words / others, 1)));
-      if (size[k] < problem_.axes[k].extent) return false;
+  // True if the rows have become as long as the array allows.
+  bool grow_rows(PerAxis<int64_t>& size, Side side, int64_t most_words) const {
+    return std::ranges::all_of(problem_.row_axes(side), [&](int k) {
+      return grow(size, k, most_words, kLongestRowBytes / problem_.axes[k].stride(side));
+    });
+  }
+
+  // Lengthens the tile along an axis while it holds at most `most_words`. True if it has taken the whole axis.
+  bool grow(PerAxis<int64_t>& size, int k, int64_t most_words, int64_t most_steps) const {
+    // A row that grew too long would have to end before this axis, which is no loss only if it is long by then.
+    for (const Side side : {Side::dst, Side::src}) {
+      const int64_t stride = problem_.axes[k].stride(side);
+      const bool in_rows = std::ranges::count(problem_.row_axes(side), k) > 0;
+      if (in_rows && stride < 4 * kShortestRowBytes) most_steps = std::min(most_steps, kLongestRowBytes / stride);
     }
-    return true;
+    const int64_t others = std::accumulate(size.begin(), size.end(), int64_t{1}, std::multiplies()) / size[k];
+    size[k] = std::max(size[k], cut(k, std::max<int64_t>(std::min(most_words / others, most_steps), 1)));
+    return size[k] == problem_.axes[k].extent;
   }
 
   // A size up to `most` that cuts the axis into even parts, on line or sector boundaries where the array has them.

@@ -26,12 +26,16 @@ struct TileRules {
   double dst_row_cost;
   double ragged_src_row_cost;  // more for a row that does not begin and end on a sector boundary
   double ragged_dst_row_cost;
-  double halo_cost;  // for each byte of it
-  bool banked;       // shared memory, whose banks need a swizzle; otherwise a cache, whose sets need padding
+  double halo_cost;              // for each byte of it
+  double gather_cost;            // for each word that a thread reads from the buffer, or would if it were not idle
+  double column_cost;            // for each entry of the column table
+  int64_t most_tiles_src_first;  // see walking_order
+  int load_alignment;            // of the address that the threads of a source row count their chunks from
+  bool banked;  // shared memory, whose banks need a swizzle; otherwise a cache, whose sets need padding
 };
 
-extern const TileRules kGpuTileRules;
-extern const TileRules kCpuTileRules;
+TileRules gpu_tile_rules(int word);
+TileRules cpu_tile_rules();
 
 struct TileAxis {
   int64_t dst_stride;
@@ -62,9 +66,11 @@ struct TilePlan {
   int tiles;
   int rank;
   int row_alignment;  // of the cuts between destination rows: the sector with a halo, else 1
+  int load_alignment;
   int swizzle_shift;
-  int data_bytes;    // the buffer's first part; the row and column tables follow
-  int buffer_bytes;  // all of it
+  bool has_ragged_ends;  // some destination row does not begin and end on a chunk boundary
+  int data_bytes;        // the buffer's first part; the row and column tables follow
+  int buffer_bytes;      // all of it
   TileSide dst;
   TileSide src;
   TileAxis axes[kMaxAxes];  // in the order that tiles are walked

@@ -11,14 +11,20 @@ constexpr int64_t kPageBytes = 2 * MiB;
 
 }  // namespace
 
-Pool::Block* Pool::take(int64_t bytes, NativeStream stream) {
+Pool::Block* Pool::take(int64_t bytes, NativeStream stream) { return take(bytes, stream, true); }
+
+Pool::Block* Pool::take_if_cheap(int64_t bytes, NativeStream stream) {
+  return rules_.pooled ? take(bytes, stream, false) : nullptr;
+}
+
+Pool::Block* Pool::take(int64_t bytes, NativeStream stream, bool insist) {
   const int64_t size = round_up(std::max<int64_t>(bytes, 1), rules_.pooled ? kBlockAlignment : 1);
   const int64_t owner = is_default_stream(stream) ? kAnyone : address_of(stream);
 
   Lock lock(mutex_);
   Block* block = rules_.pooled ? reuse(size, owner, lock) : nullptr;
   if (block == nullptr) block = grow(size, owner == kAnyone);
-  if (block == nullptr) block = last_resort(size, lock);
+  if (block == nullptr && insist) block = last_resort(size, lock);
   return block == nullptr ? nullptr : carve(block, size);
 }
 
@@ -91,7 +97,7 @@ Pool::Block* Pool::grow(int64_t size, bool may_wait) {
 
   // Idle slabs that were no use to this request go, unless the pool is lean enough with them. Releasing waits.
   const int64_t peak = std::max(peak_in_use_, usage_.in_use + size);
-  if (may_wait) release_idle_slabs(peak + peak / 10 + 2 * rules_.least_slab_bytes - bytes);
+  if (may_wait) release_idle_slabs(peak + peak / 20 + 2 * rules_.least_slab_bytes - bytes);
   return add_slab(bytes);
 }
 
@@ -226,6 +232,6 @@ void Pool::release_idle_slabs(int64_t most_reserved) {
 }
 
 // Slabs grow with the program, so that there are few of them and the unused end of the newest stays a small share.
-int64_t Pool::usual_slab_bytes() const { return std::max(rules_.least_slab_bytes, usage_.in_use / 16); }
+int64_t Pool::usual_slab_bytes() const { return std::max(rules_.least_slab_bytes, usage_.in_use / 64); }
 
 }  // namespace fundal

@@ -64,6 +64,9 @@ class Pool {
   // Null when memory has run out. With a stream of the program's own, waits only on the way to that.
   Block* take(int64_t bytes, NativeStream stream);
 
+  // For callers that can do without: null too if the block would take a last resort, or a slab of its own.
+  Block* take_if_cheap(int64_t bytes, NativeStream stream);
+
   // Does not wait, and needs no device memory. Call shrink() when waiting is acceptable.
   void give_back(Block* block, NativeStream stream);
 
@@ -98,6 +101,7 @@ class Pool {
     bool operator()(const auto& a, const auto& b) const { return key(a) < key(b); }
   };
 
+  Block* take(int64_t bytes, NativeStream stream, bool insist);
   Block* reuse(int64_t size, int64_t owner, Lock& lock);
   Block* from_other_streams(int64_t size, int64_t owner);
   Block* grow(int64_t size, bool may_wait);

@@ -78,8 +78,12 @@ class Pools {
 // Pool memory for the library's own use, given back in the order of `stream`. Empty if memory has run out.
 class Scratch {
  public:
-  Scratch(Pool& pool, int64_t bytes, NativeStream stream)
-      : pool_(pool), stream_(stream), block_(pool.take(bytes, stream)) {}
+  enum class Need { optional, essential };
+
+  Scratch(Pool& pool, int64_t bytes, NativeStream stream, Need need = Need::essential)
+      : pool_(pool),
+        stream_(stream),
+        block_(need == Need::essential ? pool.take(bytes, stream) : pool.take_if_cheap(bytes, stream)) {}
   Scratch(const Scratch&) = delete;
   Scratch& operator=(const Scratch&) = delete;
   ~Scratch();

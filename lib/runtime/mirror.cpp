@@ -64,8 +64,7 @@ void Mirror::attach(const void* owner, std::size_t owner_bytes, const View* comp
   }
   const std::scoped_lock lock(mutex_);
   try {
-    if (component != nullptr && !is_empty(*component))
-      runtime_.copier.require_host_memory(span_of(*component), "component");
+    if (component != nullptr && !is_empty(*component)) require_host_memory(span_of(*component));
     graph_.attach(owner_span, component, static_cast<int64_t>(descriptor_bytes));
   } catch (const Error& error) {
     throw with_label(error, label_);
@@ -87,7 +86,7 @@ void Mirror::to_device() {
 void Mirror::from_device() {
   const std::scoped_lock lock(mutex_);
   if (uploaded_.empty()) fail(FUNDAL_ERR_INVALID_ARGUMENT, "to_device has not been called since the last attach");
-  graph_.require_unchanged(uploaded_);
+  require_unchanged(uploaded_);
   transfer(Side::src, [&](Pieces together) { download_together(together); });
 }
 
@@ -100,6 +99,14 @@ void Mirror::free_device_memory() {
   const Cleanup even_if_corrupted([&] { free(graph_.root().device_address); });
   free(components_);
   free(graph_.root().device_address);
+}
+
+// Asking the GPU runtime costs more than the rest of an attach, and small components mostly share a page with the last.
+void Mirror::require_host_memory(Span component) {
+  constexpr int64_t kPage = 4 * KiB;
+  if (known_host_pages_.contains(component)) return;
+  runtime_.copier.require_host_memory(component, "component");
+  known_host_pages_ = {component.begin / kPage * kPage, round_up(component.end, kPage)};
 }
 
 std::byte* Mirror::allocate(int64_t bytes) {

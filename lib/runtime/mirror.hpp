@@ -26,6 +26,7 @@ class Mirror {
  private:
   using Pieces = std::span<Piece* const>;
 
+  void require_host_memory(Span component);
   std::byte* allocate(int64_t bytes);
   void lay_out(Pieces components);
   void upload_together(Pieces pieces);
@@ -40,6 +41,7 @@ class Mirror {
   Place place_;
   std::string label_;
   MirrorGraph graph_;
+  Span known_host_pages_;
   std::byte* components_ = nullptr;
   int64_t components_bytes_ = 0;
   std::vector<Piece*> uploaded_;  // empty while the device's copy is out of date

@@ -55,11 +55,11 @@ void MirrorGraph::attach(Span owner, const View* component, int64_t descriptor_b
     return;
   }
 
-  std::vector<int64_t> slots;
+  slots_.clear();
   for (int64_t slot = round_up(owner.begin, kPointerBytes); slot + kPointerBytes <= owner.end; slot += kPointerBytes) {
-    if (word_at(pointer_to(slot)) == address_of(component->data)) slots.push_back(slot);
+    if (word_at(pointer_to(slot)) == address_of(component->data)) slots_.push_back(slot);
   }
-  if (slots.empty()) {
+  if (slots_.empty()) {
     fail(FUNDAL_ERR_INVALID_ARGUMENT,
          "the component at {} is not an allocatable or pointer component of the owner at {}",
          address_text(component->data), address_text(pointer_to(owner.begin)));
@@ -67,16 +67,16 @@ void MirrorGraph::attach(Span owner, const View* component, int64_t descriptor_b
 
   holder->has_owners = true;
   Piece& target = piece_for(*component);
-  for (const int64_t slot : slots) {
+  for (const int64_t slot : slots_) {
     // Two pointers of one owner may begin at the same address, and the longer target must serve both.
     const int64_t offset = slot - holder->span.begin;
     const auto old = holder->links.find(offset);
-    if (slots.size() > 1 && old != holder->links.end() && is_current(*holder, offset, old->second) &&
+    if (slots_.size() > 1 && old != holder->links.end() && is_current(*holder, offset, old->second) &&
         old->second.target->span.contains(target.span)) {
       continue;
     }
     const std::byte* const descriptor = pointer_to(slot);
-    const int64_t known = slots.size() > 1 ? kPointerBytes : std::min(descriptor_bytes, owner.end - slot);
+    const int64_t known = slots_.size() > 1 ? kPointerBytes : std::min(descriptor_bytes, owner.end - slot);
     holder->links[offset] = {&target, {descriptor, descriptor + known}};
   }
 }
@@ -104,7 +104,7 @@ std::vector<Piece*> MirrorGraph::prune() {
 }
 
 // Parents come before their components, so a piece is read only once it is known to be still allocated.
-void MirrorGraph::require_unchanged(const std::vector<Piece*>& pieces) const {
+void require_unchanged(const std::vector<Piece*>& pieces) {
   constexpr std::string_view advice = "attach it and call to_device before from_device";
   for (const Piece* piece : pieces) {
     for (const auto& [offset, link] : piece->links) {
@@ -133,13 +133,13 @@ Piece& MirrorGraph::piece_for(const View& component) {
   if (root().span.contains(span)) return root();
 
   const bool dense = is_contiguous(component);
-  const auto* const same = newest_.containing(span.begin);
-  if (dense && same != nullptr && same->span == span && !same->value->strided) return *same->value;
+  const auto* other = newest_.overlapping(span);
+  if (dense && other != nullptr && other->span == span && !other->value->strided) return *other->value;
 
   Piece& piece =
       *pieces_.emplace_back(std::make_unique<Piece>(Piece{span, dense ? nullptr : std::make_unique<View>(component)}));
   if (span.size() > 0) {
-    while (const auto* const stale = newest_.overlapping(span)) newest_.erase(stale->span.begin);
+    for (; other != nullptr; other = newest_.overlapping(span)) newest_.erase(other->span.begin);
     newest_.insert(span, &piece);
   }
   return piece;

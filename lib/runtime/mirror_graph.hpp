@@ -48,9 +48,6 @@ class MirrorGraph {
   // Returns the pieces that remain, root first.
   std::vector<Piece*> prune();
 
-  // Refuses if bringing back what was uploaded would overwrite a descriptor that the host has changed since.
-  void require_unchanged(const std::vector<Piece*>& pieces) const;
-
  private:
   Piece* piece_holding(Span owner);
   Piece& piece_for(const View& component);
@@ -59,6 +56,11 @@ class MirrorGraph {
 
   // For finding owners and shared targets. A new piece displaces those that it overlaps: their memory has been reused.
   SpanMap<Piece*> newest_;
+
+  std::vector<int64_t> slots_;  // of the attach in progress; kept for its memory
 };
+
+// Refuses if bringing back what was uploaded would overwrite a descriptor that the host has changed since.
+void require_unchanged(const std::vector<Piece*>& pieces);
 
 }  // namespace fundal

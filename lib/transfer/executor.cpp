@@ -4,7 +4,6 @@
 #include <memory>
 
 #include "layout/cpu_copy.hpp"
-#include "layout/fill_kernel.hpp"
 #include "layout/overlap.hpp"
 #include "layout/replication.hpp"
 
@@ -84,20 +83,7 @@ void Executor::fill(const StridedCopy& target, Endpoint end, std::span<const std
     return;
   }
 
-  const bool kernel_fits = fits_fill_plan(std::ssize(element));
-  if (!kernel_fits) {
-    const std::vector<std::byte> pageable(element.begin(), element.end());
-    copy_disjoint({target.dst, pageable.data(), std::ssize(pageable)}, {end, {}}, stream);
-  }
-  in_order(ends, stream, [&](Queue queue) {
-    if (kernel_fits) {
-      std::byte* const dst = launcher_.for_kernels(target, {end, {}}, queue.device).dst;
-      backend_.engine()->fill({queue, !end.place.on_gpu()}, plan_fill(dst, target.run, element), dst);
-    }
-    for (const StridedCopy& step : replication_steps(target, kernel_fits ? target.run : std::ssize(element))) {
-      launcher_.copy(step, ends, queue);
-    }
-  });
+  in_order(ends, stream, [&](Queue queue) { launcher_.fill(target, end, element, queue); });
 }
 
 // The default stream, which follows the program's other blocking streams by itself.

@@ -20,8 +20,8 @@ class Executor {
       : backend_(backend),
         pools_(pools),
         workers_(workers),
-        launcher_(backend),
-        staging_(backend, launcher_, workers) {}
+        launcher_(backend, pools),
+        staging_(backend, pools, launcher_, workers) {}
 
   void copy(const StridedCopy& copy, Endpoints ends, OptionalStream stream);
 

@@ -9,11 +9,11 @@
 #include <mutex>
 #include <vector>
 
-#include "backend/backend.hpp"
+#include "memory/pools.hpp"
 
 namespace fundal {
 
-constexpr int64_t kSlotBytes = 2 * MiB;
+constexpr int64_t kSlotBytes = 4 * MiB;
 constexpr int64_t kMostStagingBytes = 256 * MiB;
 
 class Lanes {
@@ -50,7 +50,7 @@ class Lanes {
     Signals signals_;
   };
 
-  explicit Lanes(Backend& backend) : backend_(backend) {}
+  Lanes(Backend& backend, Pools& pools) : backend_(backend), pools_(pools) {}
 
   int64_t bytes();
 
@@ -64,6 +64,7 @@ class Lanes {
   void dismantle(Lane& lane);
 
   Backend& backend_;
+  Pools& pools_;
   std::mutex mutex_;
   std::condition_variable returned_;
   std::vector<std::unique_ptr<Lane>> idle_;

@@ -1,8 +1,16 @@
 #include "transfer/launcher.hpp"
 
 #include "layout/boxes.hpp"
+#include "layout/fill_kernel.hpp"
+#include "layout/replication.hpp"
 
 namespace fundal {
+namespace {
+
+constexpr int64_t kLeastScratchBytes = 256 * KiB;
+constexpr int64_t kMostScratchBytes = 32 * MiB;
+
+}  // namespace
 
 void Launcher::copy(const StridedCopy& copy, Endpoints ends, Queue queue) {
   // The vendors' host-to-host copies block the caller, so those take a kernel too.
@@ -10,6 +18,8 @@ void Launcher::copy(const StridedCopy& copy, Endpoints ends, Queue queue) {
     backend_.engine()->copy(queue, copy.dst, copy.src, copy.run);
     return;
   }
+  if (leading_side(ends) == Side::src && upload_through_scratch(copy, ends.dst, queue)) return;
+
   const StridedCopy mapped = for_kernels(copy, ends, queue.device);
   if (mapped.bytes() <= kMostBytesPerLaunch) {
     launch(mapped, ends, queue);
@@ -17,6 +27,45 @@ void Launcher::copy(const StridedCopy& copy, Endpoints ends, Queue queue) {
   }
   const Boxes boxes(mapped, Side::dst, kMostBytesPerLaunch);
   for (int64_t index = 0; index < boxes.count(); ++index) launch(boxes[index], ends, queue);
+}
+
+// Kernels write across the bus nearly as fast as the DMA engine does, but read a sixth slower. So a source without gaps
+// comes over as it is, a piece at a time, and is rearranged on the device. False if that cannot be done.
+bool Launcher::upload_through_scratch(const StridedCopy& copy, Endpoint dst, Queue queue) {
+  if (copy.bytes() < kLeastScratchBytes || !through_buffer(copy, copy.dst, Side::src).to_buffer.is_flat()) return false;
+  const Place place{Space::device, queue.device};
+  const Scratch scratch(pools_.at(place), std::min(copy.bytes(), kMostScratchBytes), queue.stream,
+                        Scratch::Need::optional);
+  if (scratch.data() == nullptr) return false;
+
+  const Boxes boxes(copy, Side::src, kMostScratchBytes, Boxes::kWholeRuns);
+  for (int64_t index = 0; index < boxes.count(); ++index) {
+    const TwoSteps steps = through_buffer(boxes[index], scratch.data(), Side::src);
+    this->copy(steps.to_buffer, {{place}, {{Space::pinned}}}, queue);
+    this->copy(steps.from_buffer, {dst, {place}}, queue);
+  }
+  return true;
+}
+
+void Launcher::fill(const StridedCopy& target, Endpoint end, std::span<const std::byte> element, Queue queue) {
+  std::byte* const dst = for_kernels(target, {end, {}}, queue.device).dst;
+  const auto repeat = [&](int64_t offset, int64_t bytes, std::span<const std::byte> pattern) {
+    backend_.engine()->fill({queue, !end.place.on_gpu()}, plan_fill(dst + offset, bytes, pattern), dst + offset);
+  };
+
+  int64_t filled = 0;
+  if (fits_fill_plan(std::ssize(element))) {
+    repeat(0, filled = target.run, element);
+  } else {
+    // One element, in pieces that the kernel can take: whole chunks, then the few bytes that remain.
+    for (int64_t left = std::ssize(element); left > 0; left = std::ssize(element) - filled) {
+      const int64_t piece =
+          left < kChunkBytes ? left : std::min<int64_t>(left / kChunkBytes, kMostPatternChunks) * kChunkBytes;
+      repeat(filled, piece, element.subspan(static_cast<std::size_t>(filled), static_cast<std::size_t>(piece)));
+      filled += piece;
+    }
+  }
+  for (const StridedCopy& step : replication_steps(target, filled)) copy(step, {end, end}, queue);
 }
 
 StridedCopy Launcher::for_kernels(StridedCopy copy, Endpoints ends, int device) {

@@ -1,15 +1,17 @@
-// Puts a copy between memories that a GPU can reach into a queue, and returns at once.
+// Puts a copy or fill of memory that a GPU can reach into a queue, and returns at once.
 #pragma once
 
+#include "memory/pools.hpp"
 #include "transfer/plan_cache.hpp"
 
 namespace fundal {
 
 class Launcher {
  public:
-  explicit Launcher(Backend& backend) : backend_(backend) {}
+  Launcher(Backend& backend, Pools& pools) : backend_(backend), pools_(pools) {}
 
   void copy(const StridedCopy& copy, Endpoints ends, Queue queue);
+  void fill(const StridedCopy& target, Endpoint end, std::span<const std::byte> element, Queue queue);
 
   // The copy as kernels on that device must address it.
   StridedCopy for_kernels(StridedCopy copy, Endpoints ends, int device);
@@ -18,9 +20,11 @@ class Launcher {
   static Side leading_side(Endpoints ends);
 
  private:
+  bool upload_through_scratch(const StridedCopy& copy, Endpoint dst, Queue queue);
   void launch(const StridedCopy& copy, Endpoints ends, Queue queue);
 
   Backend& backend_;
+  Pools& pools_;
   PlanCache plans_;
 };
 

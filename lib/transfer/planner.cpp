@@ -3,13 +3,14 @@
 namespace fundal {
 namespace {
 
-// Measured on an H100 against the vendor's own staging.
-constexpr int64_t kLeastStagedBytes = 1 * MiB;
+// Below these, and on one thread, the vendor's own staging is as fast as ours.
+constexpr int64_t kLeastStagedUpload = 4 * MiB;
+constexpr int64_t kLeastStagedDownload = 2 * MiB;
 
 // Where the run kernel's words are wide and its runs cover whole sectors, the tile kernel has nothing to add.
 bool suits_run_kernel(const StridedCopy& copy) {
   const int word = copy.word_size();
-  return (word == 16 && copy.run >= 128) || (word == 8 && copy.run >= 1024);
+  return (word == 16 && copy.run >= 128) || (word == 8 && copy.run >= 512);
 }
 
 }  // namespace
@@ -21,7 +22,9 @@ Route choose_route(const StridedCopy& copy, Endpoints ends, Circumstances circum
   if (!pageable) return ends.on_two_devices() && !circumstances.peer_access ? Route::staged : Route::gpu;
 
   const bool vendor_can = copy.is_flat() && !ends.dst.partly_pinned && !ends.src.partly_pinned;
-  return vendor_can && copy.run < kLeastStagedBytes ? Route::vendor_staged : Route::staged;
+  const bool worth_staging =
+      circumstances.threads > 1 && copy.run >= (ends.dst.place.on_gpu() ? kLeastStagedUpload : kLeastStagedDownload);
+  return vendor_can && !worth_staging ? Route::vendor_staged : Route::staged;
 }
 
 bool can_serve(Queue stream, Endpoints ends) {
@@ -41,7 +44,7 @@ std::optional<int> natural_device(Endpoints ends) {
 
 KernelPlan plan_kernel(const StridedCopy& copy, Side leading) {
   if (!suits_run_kernel(copy)) {
-    if (const std::optional<TilePlan> tiles = plan_tiles(copy, kGpuTileRules)) return *tiles;
+    if (const std::optional<TilePlan> tiles = plan_tiles(copy, gpu_tile_rules(copy.word_size()))) return *tiles;
   }
   return plan_runs(copy, leading);
 }

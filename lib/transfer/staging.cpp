@@ -7,18 +7,29 @@ namespace {
 
 constexpr Endpoint kSlot{{Space::pinned, 0}};
 
-constexpr int64_t kLeastBoxBytes = 256 * KiB;
+struct Pace {
+  int64_t most_threads;  // more only get in each other's way in the driver
+  int64_t least_box_bytes;
+  int64_t most_box_bytes;
+};
+
+// The bus idles until the first box of an upload is ready, so those are smaller.
+constexpr Pace kUploadPace{8, 512 * KiB, 2 * MiB};
+constexpr Pace kDownloadPace{12, 256 * KiB, kSlotBytes};
+
 constexpr int64_t kBoxesPerThread = 4;  // enough for the pipeline to fill and for late threads to find work
 
 }  // namespace
 
 void Staging::copy(const StridedCopy& copy, Endpoints ends) {
   const bool uploading = !ends.src.place.on_gpu();
+  const Pace pace = uploading ? kUploadPace : kDownloadPace;
+  const int64_t threads = std::min<int64_t>(workers_.threads(), pace.most_threads);
   const int64_t box_bytes =
-      std::clamp(copy.bytes() / (workers_.threads() * kBoxesPerThread), kLeastBoxBytes, kSlotBytes);
+      std::clamp(copy.bytes() / (threads * kBoxesPerThread), pace.least_box_bytes, pace.most_box_bytes);
   const Boxes boxes(copy, uploading ? Side::src : Side::dst, box_bytes);
   Job job{ends, boxes, Tickets(boxes.count()), copy.bytes()};
-  workers_.share(boxes.count() / 2, [&] { uploading ? upload(job) : download(job); });
+  workers_.share(std::min(threads, boxes.count() / 2), [&] { uploading ? upload(job) : download(job); });
 }
 
 void Staging::upload(Job& job) {
@@ -29,7 +40,8 @@ void Staging::upload(Job& job) {
     const std::size_t slot = turn % 2;
     const TwoSteps steps = through_buffer(job.boxes[*box], lane.slot(slot), Side::src);
     if (turn >= 2) lane.wait(slot);
-    copy_run_by_run(steps.to_buffer, stores_for(job.bytes));
+    // The GPU reads memory faster than it reads a CPU's cache.
+    copy_run_by_run(steps.to_buffer, Stores::streaming);
     launcher_.copy(steps.from_buffer, {job.ends.dst, kSlot}, lane.queue());
     lane.mark(slot);
   }

@@ -1,7 +1,7 @@
 // Copies that pass through pinned buffers: pageable memory to or from a GPU, and between GPUs that are not peers.
 //
 // The copy is cut into boxes, which several threads pull through their lanes. A slot holds its box in the host's order,
-// so the CPU only moves runs, and the GPU does any rearranging as it reads or writes the slot across the bus.
+// so the CPU only moves runs, and the GPU does any rearranging.
 #pragma once
 
 #include "base/workers.hpp"
@@ -13,8 +13,8 @@ namespace fundal {
 
 class Staging {
  public:
-  Staging(Backend& backend, Launcher& launcher, Workers& workers)
-      : backend_(backend), launcher_(launcher), workers_(workers), lanes_(backend) {}
+  Staging(Backend& backend, Pools& pools, Launcher& launcher, Workers& workers)
+      : backend_(backend), launcher_(launcher), workers_(workers), lanes_(backend, pools) {}
 
   // Earlier work on both sides must have finished. So has the copy when this returns.
   void copy(const StridedCopy& copy, Endpoints ends);

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "layout/tile_kernel.hpp"
+#include "layout/tile_store.hpp"
 
 namespace fundal {
 namespace {
@@ -35,14 +35,14 @@ void emulate_run_block(const RunPlan& plan, std::byte* dst, const std::byte* src
 void emulate_tiles(const TilePlan& plan, std::byte* dst, const std::byte* src) {
   std::vector<Chunk> shared(static_cast<std::size_t>(ceil_div(plan.buffer_bytes, kChunkBytes)));
   const TileBuffer buffer(plan, reinterpret_cast<std::byte*>(shared.data()));
-  const auto store = [&]<class Word>(Word) {
-    for_each_thread([&](int thread) { store_tile<Word>(plan, buffer, dst, thread); });
+  const auto run = [&]<class Word>(Word) {
+    for (int tile = 0; tile < plan.tiles; ++tile) {
+      for_each_thread([&](int thread) { prepare_tile<Word>(plan, buffer, dst, src, tile, thread); });
+      for_each_thread([&](int thread) { load_tile(plan, buffer, src, thread, fetch_chunk); });
+      for_each_thread([&](int thread) { store_tile<Word>(plan, buffer, dst, thread); });
+    }
   };
-  for (int tile = 0; tile < plan.tiles; ++tile) {
-    for_each_thread([&](int thread) { prepare_tile(plan, buffer, dst, src, tile, thread); });
-    for_each_thread([&](int thread) { load_tile(plan, buffer, src, thread, fetch_chunk); });
-    FUNDAL_WITH_WORD(plan.word, store)
-  }
+  FUNDAL_WITH_WORD(plan.word, run)
 }
 
 void emulate_fill(const FillPlan& plan, std::byte* dst) {

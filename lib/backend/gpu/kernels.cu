@@ -3,7 +3,7 @@
 
 #include "layout/fill_kernel.hpp"
 #include "layout/run_kernel.hpp"
-#include "layout/tile_kernel.hpp"
+#include "layout/tile_store.hpp"
 
 namespace fundal {
 namespace {
@@ -33,7 +33,7 @@ __global__ void __launch_bounds__(kBlockThreads)
   const TileBuffer buffer(plan, reinterpret_cast<std::byte*>(shared));
   for (int tile = first_block(); tile < plan.tiles; tile += grid_blocks()) {
     if (tile != first_block()) __syncthreads();
-    prepare_tile(plan, buffer, dst, src, tile, thread_number());
+    prepare_tile<Word>(plan, buffer, dst, src, tile, thread_number());
     __syncthreads();
     load_tile(plan, buffer, src, thread_number(), FetchChunk{});
     vendor::wait_for_chunks();

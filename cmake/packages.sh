@@ -1,0 +1,44 @@
+# shellcheck shell=bash
+# Installing system packages, for ./run and .ci/run.
+
+as_root() {
+  if [ "$(id -u)" -eq 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+is_installed() {
+  [ "$(dpkg-query --show --showformat='${db:Status-Status}' "$1" 2>/dev/null)" = installed ]
+}
+
+update_lists_once() {
+  [ -n "${lists_are_fresh:-}" ] || as_root apt-get update -qq
+  lists_are_fresh=yes
+}
+
+install_packages() {
+  if ! command -v apt-get >/dev/null; then
+    echo "This is not Debian or Ubuntu. Please see that the equivalents of these are installed: $*"
+    return
+  fi
+  local package missing=()
+  for package in "$@"; do is_installed "$package" || missing+=("$package"); done
+  [ "${#missing[@]}" -gt 0 ] || return 0
+  echo "Installing: ${missing[*]}"
+  update_lists_once
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# For packages that some releases and processors lack.
+install_packages_if_offered() {
+  local package offered=()
+  for package in "$@"; do
+    if command -v apt-get >/dev/null && ! is_installed "$package"; then
+      update_lists_once
+      if ! apt-get install --simulate "$package" >/dev/null 2>&1; then
+        echo "This system does not offer $package; going on without it."
+        continue
+      fi
+    fi
+    offered+=("$package")
+  done
+  install_packages "${offered[@]}"
+}

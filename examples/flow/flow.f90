@@ -1,0 +1,113 @@
+!> An isentropic vortex, tilted so that it varies in all three directions, drifts through a periodic box.
+!> usage: mpirun -n RANKS flow [CELLS [TIME [FIELD_FILE]]]      It draws the final density in flow.ppm.
+program flow
+  use, intrinsic :: iso_fortran_env, only: real64
+  use euler
+  use fundal
+  use fundal_mpih_object
+  use mpi_f08
+  use flow_output
+  implicit none
+
+  real(real64), parameter :: ROOT2 = sqrt(2.0_real64), PERIOD = 14, BOX(3) = PERIOD*[1.0_real64, ROOT2, ROOT2]
+  real(real64), parameter :: DRIFT(3) = [1.0_real64, 0.5_real64, 0.25_real64]
+  type(mpih_object) :: mpih
+  type(solver) :: gas
+  type(MPI_Comm) :: grid
+  real(real64), allocatable :: host(:, :, :, :), exact(:, :, :, :) ! (variable, i, j, k)
+  real(real64) :: duration, first_mass, drift_of_mass, error
+  integer :: cells, ranks(3), here(3), first(3), n(3), steps, step
+
+  call mpih%initialize(do_mpi_init=.true., do_device_init=.true.)
+  cells = nint(argument(1, otherwise=48.0_real64))
+  duration = argument(2, otherwise=1.0_real64)
+
+  ranks = 0
+  call MPI_Dims_create(mpih%procs_number, 3, ranks)
+  call MPI_Cart_create(MPI_COMM_WORLD, 3, ranks, [.true., .true., .true.], .false., grid)
+  call MPI_Cart_coords(grid, mpih%myrank, 3, here)
+  first = here*cells/ranks
+  n = (here + 1)*cells/ranks - first
+  call gas%create(grid, n, BOX/cells)
+
+  host = vortex(0.0_real64)
+  first_mass = total(host(1, :, :, :))
+  call dev_copy(gas%q(1:n(1), 1:n(2), 1:n(3), :), host, perm=[2, 3, 4, 1])
+
+  ! Steps shrink as h^1.5, so that the error in time falls as fast as that in space.
+  steps = ceiling(duration/(0.04_real64*(48.0_real64/cells)**1.5_real64))
+  do step = 1, steps
+    call gas%step(duration/steps)
+    if (mpih%myrank == 0 .and. mod(step, max(steps/10, 1)) == 0) print '(a, i0, a, i0)', 'step ', step, ' of ', steps
+  end do
+
+  call dev_copy(host, gas%q(1:n(1), 1:n(2), 1:n(3), :), perm=[4, 1, 2, 3])
+  call gas%destroy()
+  exact = vortex(duration)
+  error = sqrt(total((host(1, :, :, :) - exact(1, :, :, :))**2)/real(cells, real64)**3)
+  drift_of_mass = total(host(1, :, :, :))/first_mass - 1
+  if (mpih%myrank == 0) print '(3a, es12.5, a, es10.2)', 'on ', dev_backend_name(), ': density error', error, &
+    ', mass drift', drift_of_mass
+  call draw_slice('flow.ppm', host(1, :, :, 1), first, cells)
+  if (command_argument_count() >= 3) call save_field(text_argument(3), host, first, cells)
+  call mpih%finalize()
+
+contains
+
+  !> The exact solution on this rank's cells.
+  function vortex(time) result(q)
+    real(real64), intent(in) :: time
+    real(real64), allocatable :: q(:, :, :, :)
+    real(real64), parameter :: STRENGTH = 5/(8*atan(1.0_real64))
+    real(real64) :: x(3), across(2), swirl, density, velocity(3)
+    integer :: i, j, k
+
+    allocate (q(5, n(1), n(2), n(3)))
+    do k = 1, n(3)
+      do j = 1, n(2)
+        do i = 1, n(1)
+          x = (first + [i, j, k] - 1)*BOX/cells - DRIFT*time
+          across = modulo([x(1), (x(2) + x(3))/ROOT2], PERIOD) - PERIOD/2
+          swirl = STRENGTH*exp((1 - sum(across**2))/2)
+          density = (1 - (GAMMA - 1)/(2*GAMMA)*swirl**2)**(1/(GAMMA - 1))
+          velocity = DRIFT + swirl*[-across(2), across(1)/ROOT2, across(1)/ROOT2]
+          q(:, i, j, k) = [density, density*velocity, density**GAMMA/(GAMMA - 1) + density*sum(velocity**2)/2]
+        end do
+      end do
+    end do
+  end function vortex
+
+  !> Over all ranks; by rows and planes, which keeps the rounding small.
+  real(real64) function total(values)
+    real(real64), intent(in) :: values(:, :, :)
+
+    total = sum(sum(sum(values, 1), 1))
+    call MPI_Allreduce(MPI_IN_PLACE, total, 1, MPI_REAL8, MPI_SUM, grid)
+  end function total
+
+  function text_argument(position) result(text)
+    integer, intent(in) :: position
+    character(:), allocatable :: text
+    integer :: length
+
+    call get_command_argument(position, length=length)
+    allocate (character(length) :: text)
+    if (length > 0) call get_command_argument(position, text)
+  end function text_argument
+
+  real(real64) function argument(position, otherwise) result(number)
+    integer, intent(in) :: position
+    real(real64), intent(in) :: otherwise
+    character(:), allocatable :: text
+    integer :: status
+
+    number = otherwise
+    if (command_argument_count() < position) return
+    text = text_argument(position)
+    read (text, *, iostat=status) number
+    if (status /= 0 .or. scan(text, ', /') > 0 .or. .not. (number > 0 .and. number < 1e5_real64)) then
+      call mpih%error_stop('"'//text//'" is not a positive number. usage: flow [CELLS [TIME [FIELD_FILE]]]')
+    end if
+  end function argument
+
+end program flow

@@ -1,0 +1,110 @@
+!> Six everyday recipes. Each checks its own result.
+program howto
+  use, intrinsic :: iso_fortran_env, only: int8, int64, real32, real64
+  use fundal
+  implicit none
+
+  call dev_init()
+  call allocate_with_bounds()
+  call count_bytes()
+  call grow_an_array()
+  call keep_bounds()
+  call transpose_on_the_way()
+  call count_by_device()
+
+contains
+
+  subroutine allocate_with_bounds()
+    real(real64), pointer :: a_dev(:, :, :)
+    real(real64) :: a(3, 3, 3)
+
+    call dev_alloc(a_dev, lbounds=[-1, 0, 1], ubounds=[1, 2, 3], init_value=-1.0_real64, label='a')
+    call dev_memcpy_from_device(a, a_dev)
+    call confirm('bounds and a first value', &
+                 all(lbound(a_dev) == [-1, 0, 1]) .and. all(ubound(a_dev) == [1, 2, 3]) .and. all(abs(a + 1) <= 0))
+    call dev_free(a_dev)
+  end subroutine allocate_with_bounds
+
+  subroutine count_bytes()
+    integer(int8), pointer :: flags_dev(:)
+    real(real32), pointer :: p_dev(:, :)
+    integer(int64) :: bytes
+
+    call dev_alloc(flags_dev, ubounds=[100])
+    call dev_alloc(p_dev, ubounds=[10, 10])
+    call dev_get_alloc_stats(bytes=bytes)
+    call confirm('bytes in use', bytes == 500)
+    call dev_free(flags_dev)
+    call dev_free(p_dev)
+  end subroutine count_bytes
+
+  subroutine grow_an_array()
+    integer, pointer :: u_dev(:) => null()
+    integer :: head(4), n
+    integer(int64) :: allocs
+
+    do n = 10, 40, 10
+      call dev_alloc_replace(u_dev, ubounds=[n], init_value=n)
+    end do
+    call dev_memcpy_from_device(head, u_dev(1:4))
+    call dev_get_alloc_stats(allocs=allocs)
+    call confirm('a replaced array', size(u_dev) == 40 .and. allocs == 1 .and. all(head == 40))
+    call dev_free(u_dev)
+  end subroutine grow_an_array
+
+  subroutine keep_bounds()
+    integer :: f(0:3, -2:2), k
+    integer, pointer :: f_dev(:, :) => null()
+    integer, allocatable :: g(:, :)
+
+    f = reshape([(k, k=1, size(f))], shape(f))
+    call dev_assign_to_device(lbounds=lbound(f), dst=f_dev, src=f)
+    call dev_assign_from_device(lbounds=lbound(f_dev), dst=g, src=f_dev)
+    call confirm('bounds kept both ways', all([lbound(f_dev), lbound(g)] == [0, -2, 0, -2]) .and. &
+                 all([ubound(f_dev), ubound(g)] == [3, 2, 3, 2]) .and. all(g == f))
+    call dev_free(f_dev)
+  end subroutine keep_bounds
+
+  subroutine transpose_on_the_way()
+    integer :: a(2, 3), at(3, 2), buf(2, 3), b(2, 3, 4), i, j, k
+    integer, pointer :: a_dev(:, :) => null(), b_dev(:, :, :) => null()
+    integer, allocatable :: bt(:, :, :)
+
+    a = reshape([(k, k=1, size(a))], shape(a))
+    b = reshape([(k, k=1, size(b))], shape(b))
+    buf = 0
+    call dev_assign_to_device(a_dev, a)
+    call dev_assign_to_device(b_dev, b)
+    call dev_memcpy_from_device(bb=reshape([1, 2, 1, 3], [2, 2]), tb=reshape([1, 3, 1, 2], [2, 2]), &
+                                dst=at, src=a_dev, buf=buf)
+    call dev_assign_from_device(bt, b_dev, ij=[1, 3])
+    call confirm('transposes', all(at == transpose(a)) .and. all(shape(bt) == [4, 3, 2]) .and. &
+                 all([(((bt(k, j, i) == b(i, j, k), i=1, 2), j=1, 3), k=1, 4)]))
+    call dev_free(a_dev)
+    call dev_free(b_dev)
+  end subroutine transpose_on_the_way
+
+  subroutine count_by_device()
+    real(real64), pointer :: x_dev(:), y_dev(:, :)
+    integer(int64) :: allocs(3), bytes(3)
+
+    call dev_alloc(x_dev, ubounds=[1000], label='x')
+    call dev_alloc(y_dev, ubounds=[50, 10], label='y')
+    call dev_get_alloc_stats(allocs(1), bytes(1))
+    call dev_get_alloc_stats(allocs(2), bytes(2), dev_id=mydev)
+    call dev_alloc_report()
+    call dev_free(x_dev)
+    call dev_free(y_dev)
+    call dev_get_alloc_stats(allocs(3), bytes(3))
+    call confirm('counts', all(allocs == [2, 2, 0]) .and. all(bytes == [12000, 12000, 0]))
+  end subroutine count_by_device
+
+  subroutine confirm(recipe, right)
+    character(*), intent(in) :: recipe
+    logical, intent(in) :: right
+
+    if (.not. right) error stop 'wrong: '//recipe
+    print '(2a)', 'ok: ', recipe
+  end subroutine confirm
+
+end program howto

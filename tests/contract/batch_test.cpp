@@ -1,0 +1,67 @@
+#include <optional>
+
+#include "support/catch.hpp"
+#include "support/random_views.hpp"
+
+using namespace support;
+
+TEST_CASE("A batch packs and unpacks random sections, each time that it runs") {
+  constexpr int64_t kRoom = 256 * KiB;
+  constexpr int64_t kCopies = 24;
+  RandomViews random(1);
+  const Memory arrays(kCopies * kRoom);
+  const Memory buffer(kCopies * kRoom, GENERATE(as<int>(), FUNDAL_SPACE_DEVICE, FUNDAL_SPACE_PINNED));
+  const Batch pack;
+  const Batch unpack;
+  std::vector<fundal_view> sections;
+  for (int64_t k = 0; k < kCopies; ++k) {
+    const int64_t size = random.element_size();
+    sections.push_back(random.view(arrays.data() + k * kRoom, kRoom, size, random.shape(kRoom / 4 / size), false));
+    const fundal_view packed = dense(buffer.data() + k * kRoom, size, {element_count(sections.back())});
+    expect_ok(fundal_batch_add(pack, &packed, &sections.back()));
+    expect_ok(fundal_batch_add(unpack, &sections.back(), &packed));
+  }
+
+  const Stream stream;
+  for (const unsigned seed : {1U, 2U}) {
+    const Bytes values = random_bytes(arrays.size(), seed);
+    arrays.write(values);
+    expect_ok(fundal_batch_run(pack, nullptr));
+    Bytes expected = all(arrays.size(), 0);
+    arrays.write(expected);
+    expect_ok(fundal_batch_run(unpack, stream));
+    stream.sync();
+    int64_t offset = 0;
+    for (const fundal_view& view : sections) {
+      const Bytes packed = gathered(moved(view, arrays.data(), values.data()));
+      expect_same(read(buffer.data() + offset, std::ssize(packed)), packed);
+      scatter(moved(view, arrays.data(), expected.data()), packed);
+      offset += kRoom;
+    }
+    expect_same(arrays.read(), expected);
+  }
+}
+
+TEST_CASE("A batch refuses what it cannot keep or run at once") {
+  const Memory a(800);
+  std::optional<Memory> b(std::in_place, 800, FUNDAL_SPACE_DEVICE, "beta");
+  const Memory pageable(800, kPageable);
+  a.write(all(800, 1));
+  const Batch batch;
+  const auto add = [&](const void* dst, const void* src, int64_t count = 50) {
+    const fundal_view to = dense(dst, 8, {50});
+    const fundal_view from = dense(src, 8, {count});
+    return fundal_batch_add(batch, &to, &from);
+  };
+  expect_ok(fundal_batch_run(batch, nullptr));
+  expect_failure(add(a.data(), pageable.data()), 108, {"source", "device or pinned"});
+  expect_failure(add(a.data(), b->data(), 49), 107, {"[50]", "[49]"});
+  expect_failure(add(a.data(), a.data() + 8), 108, {"overlap"});
+  expect_ok(add(a.data(), b->data()));
+  expect_failure(add(b->data() + 400, a.data()), 108, {"copy 1"});
+
+  b.reset();
+  b.emplace(800);
+  expect_failure(fundal_batch_run(batch, nullptr), 103, {"fundal_batch_run", "beta", "freed"});
+  expect_same(a.read(), all(800, 1));
+}

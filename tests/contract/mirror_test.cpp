@@ -1,0 +1,105 @@
+#include "support/catch.hpp"
+
+using namespace support;
+
+namespace {
+
+struct Node {
+  int64_t number;
+  double* values;
+  Node* next;
+};
+
+template <class Value>
+fundal_status attach(fundal_mirror mirror, const Node& owner, Value* component, int64_t count) {
+  const fundal_view view = dense(component, sizeof(Value), {count});
+  return fundal_mirror_attach(mirror, &owner, sizeof owner, &view, sizeof(void*));
+}
+
+template <class Value>
+Value fetch(const Value* device) {
+  Value value{};
+  must(fundal_memcpy(&value, device, sizeof value, nullptr));
+  return value;
+}
+
+Node* on_device(fundal_mirror mirror) {
+  void* address = nullptr;
+  must(fundal_mirror_device_ptr(mirror, &address));
+  return static_cast<Node*>(address);
+}
+
+}  // namespace
+
+TEST_CASE("A mirror follows nested, shared and circular pointers, and brings back all but them") {
+  std::vector<double> shared(GENERATE(3U, 300'000U), 1.5);
+  Node child{7, shared.data(), nullptr};
+  std::vector<Node> roots{{1, shared.data(), &child}, {2, nullptr, nullptr}};
+  child.next = &roots[1];
+  const Mirror mirror(roots.data(), 2 * sizeof(Node));
+  expect_ok(attach(mirror, roots[0], shared.data(), std::ssize(shared)));
+  expect_ok(attach(mirror, roots[0], &child, 1));
+  expect_ok(attach(mirror, child, shared.data(), std::ssize(shared)));
+  expect_ok(attach(mirror, child, &roots[1], 1));
+  expect_ok(fundal_mirror_attach(mirror, &roots[1], sizeof(Node), nullptr, sizeof(void*)));
+  expect_ok(fundal_mirror_to_device(mirror));
+
+  const Node first = fetch(on_device(mirror));
+  const Node device_child = fetch(first.next);
+  CHECK(first.values != shared.data());
+  CHECK(device_child.number == 7);
+  CHECK(device_child.values == first.values);
+  CHECK(device_child.next == on_device(mirror) + 1);
+  CHECK(fetch(first.values + shared.size() - 1) == 1.5);
+
+  expect_ok(set_bytes(first.values + 2, 8, 0));
+  expect_ok(set_bytes(&first.next->number, 8, 0xFF));
+  roots[1].number = 0;
+  expect_ok(fundal_mirror_from_device(mirror));
+  CHECK(shared[2] == 0);
+  CHECK(child.number == -1);
+  CHECK(roots[1].number == 2);
+  CHECK(roots[0].values == shared.data());
+  CHECK(child.next == &roots[1]);
+  CHECK(stats().allocs == 0);
+}
+
+TEST_CASE("A mirror refuses strangers and stale pointers") {
+  std::vector<double> before(4, 1);
+  std::vector<double> after(9, 2);
+  std::vector<Node> roots{{1, before.data(), nullptr}, {2, nullptr, nullptr}};
+  const Node stranger{3, before.data(), nullptr};
+  const Mirror mirror(roots.data(), 2 * sizeof(Node));
+  expect_failure(attach(mirror, stranger, before.data(), 4), 103, {"fundal_mirror_attach", "owner"});
+  expect_failure(attach(mirror, roots[1], before.data(), 4), 108, {"not an allocatable or pointer component"});
+  expect_ok(attach(mirror, roots[0], before.data(), 4));
+  expect_failure(fundal_mirror_from_device(mirror), 108, {"to_device"});
+  expect_ok(fundal_mirror_to_device(mirror));
+
+  roots[1].values = after.data();
+  expect_failure(fundal_mirror_from_device(mirror), 103, {"attach it"});
+  CHECK(roots[1].values == after.data());
+  roots[1].values = nullptr;
+
+  roots[0].values = after.data();
+  expect_failure(fundal_mirror_from_device(mirror), 103, {"attach it"});
+  expect_failure(fundal_mirror_to_device(mirror), 103, {"attach it again"});
+  expect_ok(attach(mirror, roots[0], after.data(), 9));
+  expect_ok(fundal_mirror_to_device(mirror));
+  CHECK(fetch(fetch(on_device(mirror)).values + 8) == 2);
+}
+
+TEST_CASE("Destroying a mirror frees everything") {
+  std::vector<double> values(1000);
+  Node root{1, values.data(), nullptr};
+  fundal_mirror stale = nullptr;
+  {
+    const Mirror mirror(&root, sizeof root);
+    expect_ok(attach(mirror, root, values.data(), 1000));
+    expect_ok(fundal_mirror_to_device(mirror));
+    stale = mirror;
+  }
+  expect_failure(fundal_mirror_to_device(stale), 108, {"mirror", "destroyed"});
+  expect_ok(fundal_pool_trim());
+  CHECK(stats().reserved_bytes == 0);
+}

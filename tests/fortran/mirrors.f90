@@ -1,0 +1,97 @@
+!> dev_mirror with awkward components. The device's copy is read through copies, so this runs on every back end.
+program mirrors
+  use, intrinsic :: iso_fortran_env, only: int8, int64, real64
+  use checks
+  use fundal
+  implicit none
+
+  type :: leaf
+    complex(real64), allocatable :: z(:, :)
+  end type leaf
+
+  type :: block
+    real(real64) :: time = 0
+    integer(int8), allocatable :: flags(:), empty(:), never(:, :, :, :, :, :, :)
+    integer, pointer :: stepped(:) => null()
+    logical, allocatable :: scalar
+    type(leaf), allocatable :: leaves(:)
+  end type block
+
+  type(block), allocatable, target :: s(:)
+  type(block), target :: stranger
+  integer, target :: pool(9)
+  type(dev_mirror) :: mirror
+  integer(int64) :: reserved
+  integer :: ierr, i, k
+
+  call dev_init()
+  pool = [(k, k=1, 9)]
+  allocate (s(3))
+  call mirror%create(s, label='blocks')
+  do i = 1, size(s)
+    s(i)%time = i
+    allocate (s(i)%flags(-i:i), s(i)%empty(0), source=int(i, int8))
+    allocate (s(i)%scalar, source=.true.)
+    allocate (s(i)%leaves(2))
+    allocate (s(i)%leaves(2)%z(0:1, i), source=cmplx(i, -i, real64))
+    if (i == 2) s(i)%stepped => pool(9:1:-4)
+    call mirror%attach(s(i), s(i)%flags)
+    call mirror%attach(s(i), s(i)%empty)
+    call mirror%attach(s(i), s(i)%never)
+    call mirror%attach(s(i), s(i)%stepped)
+    call mirror%attach(s(i), s(i)%scalar)
+    call mirror%attach(s(i), s(i)%leaves)
+    call mirror%attach(s(i)%leaves(1), s(i)%leaves(1)%z)
+    call mirror%attach(s(i)%leaves(2), s(i)%leaves(2)%z)
+  end do
+  call mirror%to_device()
+
+  pool = 0
+  do i = 1, size(s)
+    s(i)%time = 0
+    s(i)%flags = 0
+    s(i)%scalar = .false.
+    s(i)%leaves(2)%z = 0
+  end do
+  call mirror%from_device()
+  call check(all(pool == [1, 0, 0, 0, 5, 0, 0, 0, 9]), 'a strided component, and not its gaps')
+  do i = 1, size(s)
+    call check(nint(s(i)%time) == i .and. all(s(i)%flags == i) .and. s(i)%scalar, 'scalars and data come back')
+    call check(all(nint(aimag(s(i)%leaves(2)%z)) == -i), 'nested data comes back')
+    call check(lbound(s(i)%flags, 1) == -i .and. allocated(s(i)%empty) .and. .not. allocated(s(i)%never), 'descriptors')
+  end do
+
+  allocate (stranger%flags(1))
+  call mirror%attach(stranger, stranger%flags, ierr)
+  call check_refused(ierr, 103, 'dev_mirror%attach|owner|blocks')
+  call mirror%attach(s(1), s(2)%flags, ierr)
+  call check_refused(ierr, 108, 'not an allocatable or pointer component')
+  deallocate (stranger%flags)
+
+  ! So small a change usually gets the same address back, and shows only in the bounds.
+  deallocate (s(1)%flags)
+  allocate (s(1)%flags(5), source=9_int8)
+  call mirror%from_device(ierr)
+  call check_refused(ierr, 103, 'dev_mirror%from_device|attach')
+  call check(size(s(1)%flags) == 5 .and. all(s(1)%flags == 9), 'a reallocated component is not damaged')
+  call mirror%to_device(ierr)
+  call check_refused(ierr, 103, 'attach it again')
+  call mirror%attach(s(1), s(1)%flags)
+  deallocate (s(3)%leaves)
+  call mirror%to_device()
+  s(1)%flags = 0
+  call mirror%from_device()
+  call check(all(s(1)%flags == 9) .and. .not. allocated(s(3)%leaves), 'attached again')
+
+  allocate (s(2)%never(1, 1, 1, 1, 1, 1, 2), source=3_int8)
+  call mirror%from_device(ierr)
+  call check(ierr == 103 .and. allocated(s(2)%never), 'a newly allocated component is not damaged')
+
+  call mirror%create(s(::2), ierr=ierr)
+  call check_refused(ierr, 105, 'dev_mirror%create')
+  call mirror%destroy()
+  call dev_pool_trim()
+  call dev_get_alloc_stats(reserved_bytes=reserved)
+  call check(reserved == 0, 'destroy frees everything')
+  deallocate (s)
+end program mirrors

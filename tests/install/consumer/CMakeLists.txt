@@ -1,0 +1,27 @@
+# A user's project. ways_in.sh copies the examples beside it.
+cmake_minimum_required(VERSION 3.22)
+project(consumer LANGUAGES C ${MORE_LANGUAGES})
+
+if(FUNDAL_URL)
+  set(before "${CMAKE_BUILD_TYPE}|${CMAKE_C_FLAGS}|${CMAKE_Fortran_FLAGS}|${CMAKE_C_STANDARD}|${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+  include(FetchContent)
+  FetchContent_Declare(FUNDAL GIT_REPOSITORY ${FUNDAL_URL} GIT_TAG main)
+  FetchContent_MakeAvailable(FUNDAL)
+  set(after "${CMAKE_BUILD_TYPE}|${CMAKE_C_FLAGS}|${CMAKE_Fortran_FLAGS}|${CMAKE_C_STANDARD}|${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+  get_directory_property(options COMPILE_OPTIONS)
+  if(NOT before STREQUAL after OR options OR TARGET contract_tests OR TARGET fundal-bench OR TARGET heat_openmp)
+    message(FATAL_ERROR "libfundal changed its parent's settings, or added its tests")
+  endif()
+else()
+  find_package(FUNDAL REQUIRED)
+endif()
+
+add_executable(permute permute.c)
+target_link_libraries(permute PRIVATE FUNDAL::c)
+
+if(Fortran IN_LIST MORE_LANGUAGES)
+  add_executable(howto howto.f90)
+  target_link_libraries(howto PRIVATE FUNDAL::fundal)
+  add_executable(kernel_heap kernel_heap.F90)
+  target_link_libraries(kernel_heap PRIVATE FUNDAL::openacc FUNDAL::heap)
+endif()

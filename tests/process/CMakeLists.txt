@@ -1,0 +1,49 @@
+add_executable(scenarios scenarios.c)
+target_link_libraries(scenarios PRIVATE FUNDAL::c)
+add_executable(unload unload.c)
+target_include_directories(unload PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(unload PRIVATE ${CMAKE_DL_LIBS})
+
+set(everywhere ON host emulated GPU)
+fundal_test(process.fork ${everywhere} COMMAND scenarios fork PRINTS "child: works" "child: .*forked after")
+fundal_test(process.exit ${everywhere} COMMAND scenarios exit PRINTS "freed at exit" "!FUNDAL (warning|error)")
+fundal_test(process.dlclose ${everywhere} COMMAND unload $<TARGET_FILE:fundal_c>)
+fundal_test(process.leaks ${everywhere} COMMAND scenarios exit ENV FUNDAL_CHECK=on
+            PRINTS [[FUNDAL warning: leak: array "a "b" \{c\} \\ %s\\x0A\\xFF" \(16777216 bytes]] "^    .*scenarios")
+fundal_test(process.bad_setting COMMAND scenarios setting PRINTS "fundal_alloc: FUNDAL_POOL=\"perhaps\".*on/off")
+fundal_test(process.mask ON auto COMMAND scenarios mask)
+fundal_test(process.workers COMMAND scenarios threads ENV FUNDAL_THREADS=3 PRINTS "workers: [23]")
+fundal_test(process.one_core COMMAND bash -c [[taskset -c "$(taskset -cp $$ | grep -o '[0-9]*$')" "$0" threads]]
+            $<TARGET_FILE:scenarios> PRINTS "workers: 0")
+if(NOT FUNDAL_SANITIZE) # which would catch the fault first
+  fundal_test(process.host_access ON emulated COMMAND scenarios touch ENDS crashes
+              PRINTS "host touched device memory: byte 40 of array \"pressure\"")
+endif()
+
+set(trace_test ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/trace_test.py)
+fundal_test(trace ${everywhere} COMMAND ${trace_test} 1 $<TARGET_FILE:scenarios> trace)
+fundal_test(trace.unwritable COMMAND scenarios trace ENV FUNDAL_TRACE=/no/such/folder/t.json ENDS fails
+            PRINTS "FUNDAL_TRACE=.*cannot be written")
+if(FUNDAL_HAS_MPI)
+  fundal_test(trace.ranks COMMAND ${trace_test} 2 ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 2 $<TARGET_FILE:scenarios> trace
+              ENV ${FUNDAL_MPI_ENVIRONMENT} LABELS mpi)
+endif()
+
+fundal_test(info ${everywhere} COMMAND fundal-info PRINTS "^libfundal ${PROJECT_VERSION}" "Self-test: passed" "FUNDAL_POOL=on")
+fundal_test(info.bad_setting ON nonsense COMMAND fundal-info ENDS fails PRINTS "FUNDAL_BACKEND=\"nonsense\"")
+
+# With or without a GPU, each plugin must load against the vendor's real runtime and get an answer from it.
+foreach(backend IN LISTS FUNDAL_GPU_BACKENDS)
+  fundal_test(plugin_loads.${backend} COMMAND fundal-info PRINTS "^  ${backend}: (loads|not usable: .*, error [0-9]+)")
+endforeach()
+
+if(FUNDAL_HAS_BENCH)
+  set(shapes ${CMAKE_CURRENT_BINARY_DIR}/shapes)
+  string(ASCII 239 187 191 byte_order_mark)
+  file(WRITE ${shapes}.csv
+       "${byte_order_mark}name,element_bytes,extents,permutation\r\n\r\n\"a, b\", 4 ,33x65x9,3x1x2\r\nodd,3,501x77,2x1\r\n")
+  file(WRITE ${shapes}-bad.csv "a,8,4x4,2x1\nb,8,4x4,2x2\n")
+  fundal_test(bench ${everywhere} COMMAND fundal-bench --shapes ${shapes}.csv --csv /dev/stdout
+              PRINTS "^shapes,\"a, b\",GB/s," "^  odd .* GB/s")
+  fundal_test(bench.bad_shapes COMMAND fundal-bench --shapes ${shapes}-bad.csv ENDS fails PRINTS "line 2 .*2x2 is not a permutation")
+endif()

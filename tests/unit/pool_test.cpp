@@ -1,0 +1,131 @@
+#include "memory/pool.hpp"
+
+#include <cmath>
+#include <random>
+#include <utility>
+
+#include "support/catch.hpp"
+
+using namespace fundal;
+
+namespace {
+
+// Hands out addresses with no memory behind them, and counts what the pool asks of it.
+struct FakeSource final : SlabSource {
+  std::byte* acquire(int64_t bytes) override {
+    if (held + bytes > capacity) return nullptr;
+    held += bytes;
+    return pointer_to(std::exchange(next, next + bytes));
+  }
+  void release(std::byte* /*slab*/, int64_t bytes) override { held -= bytes; }
+  void wait_for_device() override {
+    ++waits;
+    if (during_wait) std::exchange(during_wait, nullptr)();
+  }
+  void order(NativeStream /*waiter*/, NativeStream /*earlier*/) override { ++orderings; }
+  bool is_idle(NativeStream /*stream*/) override { return false; }
+
+  int64_t capacity = INT64_MAX;
+  int64_t held = 0;
+  int64_t next = GiB;
+  int waits = 0;
+  int orderings = 0;
+  std::function<void()> during_wait;
+};
+
+constexpr int64_t kSlab = 32 * MiB;
+constexpr PoolRules kRules{.pooled = true, .most_idle_bytes = 8 * GiB, .least_slab_bytes = kSlab};
+
+NativeStream stream(int number) { return pointer_to(int64_t{4096} * number); }
+
+}  // namespace
+
+TEST_CASE("One wait clears the whole quarantine") {
+  FakeSource source;
+  Pool pool(source, kRules);
+  for (int k = 0; k < 64; ++k) pool.give_back(pool.take(MiB, nullptr), nullptr);
+  CHECK(source.waits == 1);
+  CHECK(source.held == kSlab);
+}
+
+TEST_CASE("A stream reuses its own block at once, and another's after an event; neither waits") {
+  FakeSource source;
+  Pool pool(source, kRules);
+  pool.give_back(pool.take(kSlab, stream(1)), stream(1));
+  pool.give_back(pool.take(kSlab, stream(1)), stream(1));
+  CHECK(source.orderings == 0);
+  pool.give_back(pool.take(kSlab, stream(2)), stream(2));
+  CHECK(source.orderings == 1);
+  CHECK(source.waits == 0);
+  CHECK(source.held == kSlab);
+}
+
+TEST_CASE("The per-thread default stream is nobody's own") {
+  FakeSource source;
+  Pool pool(source, kRules);
+  NativeStream per_thread = pointer_to(2);
+  pool.give_back(pool.take(kSlab, per_thread), per_thread);
+  pool.take(kSlab, per_thread);
+  CHECK(source.waits == 1);
+}
+
+TEST_CASE("A block freed during a wait is not cleared by it") {
+  FakeSource source;
+  Pool pool(source, kRules);
+  Pool::Block* const early = pool.take(kSlab, nullptr);
+  Pool::Block* const late = pool.take(kSlab, nullptr);
+  pool.give_back(early, nullptr);
+  source.during_wait = [&] { pool.give_back(late, nullptr); };
+  pool.take(kSlab, nullptr);
+  pool.take(kSlab, nullptr);
+  CHECK(source.waits == 2);
+}
+
+TEST_CASE("Out of memory, the pool drains, releases and tries again") {
+  FakeSource source;
+  source.capacity = 3 * kSlab;
+  Pool pool(source, kRules);
+  Pool::Block* const first = pool.take(kSlab, stream(1));
+  Pool::Block* const second = pool.take(kSlab, nullptr);
+  pool.give_back(first, stream(1));
+  pool.give_back(second, nullptr);
+  CHECK(pool.take_if_cheap(3 * kSlab, stream(2)) == nullptr);
+  CHECK(pool.take(3 * kSlab, stream(2)) != nullptr);
+  CHECK(pool.take(1, nullptr) == nullptr);
+}
+
+TEST_CASE("A small block does not pin a huge idle slab, and the two sizes do not make the pool churn") {
+  FakeSource source;
+  Pool pool(source, kRules);
+  for (int round = 0; round < 10; ++round) {
+    pool.give_back(pool.take(4 * GiB, nullptr), nullptr);
+    pool.give_back(pool.take(100, nullptr), nullptr);
+  }
+  CHECK(pool.usage().slabs_acquired == 2);
+  pool.take(100, nullptr);
+  pool.trim();
+  CHECK(source.held == kSlab);
+}
+
+TEST_CASE("Reserved memory stays near the peak in use as mixed sizes come and go") {
+  const double octaves = GENERATE(4.0, 9.0, 13.0, 15.0);
+  CAPTURE(octaves);
+  FakeSource source;
+  Pool pool(source, kRules);
+  std::mt19937 random(7);
+  std::vector<Pool::Block*> live;
+  int64_t peak = 0;
+  for (int regrid = 0; regrid < 60; ++regrid) {
+    std::erase_if(live, [&](Pool::Block* block) {
+      const bool leaves = random() % 3 == 0;
+      if (leaves) pool.give_back(block, nullptr);
+      return leaves;
+    });
+    while (static_cast<double>(pool.usage().in_use) < 1e6 * std::exp2(octaves - 3) * (1.5 - std::cos(regrid / 5.0))) {
+      live.push_back(
+          pool.take(std::llround(4096 * std::exp2(octaves * static_cast<double>(random() % 1000) / 1000)), nullptr));
+      peak = std::max(peak, pool.usage().in_use);
+      REQUIRE(source.held <= peak * 115 / 100 + 64 * MiB);
+    }
+  }
+}
