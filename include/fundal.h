@@ -148,7 +148,7 @@ typedef struct fundal_alloc_options {
   size_t size;
   int device;
   int space;
-  fundal_stream stream; /* the block is ready in this stream's order; the call waits only when memory runs out */
+  fundal_stream stream; /* device memory is ready in this stream's order, and waited for only if it runs out */
   const char* label;    /* copied; names the block in messages and reports */
 } fundal_alloc_options;
 
@@ -282,11 +282,14 @@ typedef struct fundal_mirror_handle* fundal_mirror;
 fundal_status fundal_mirror_create(fundal_mirror* mirror, void* array, size_t bytes,
                                    const fundal_alloc_options* options);
 
+/* The component consists of structs, which can be owners in turn. */
+enum { FUNDAL_MIRROR_STRUCTS = 1 };
+
 /* Adds the host memory that a pointer in the struct `owner` points to. The owner lies in the mirrored array or in a
  * component attached before. `component` is null for a null pointer. `descriptor_bytes` is the size of what describes
  * the component, beginning with its address: sizeof(void*) in C. Attach again after reallocating. */
 fundal_status fundal_mirror_attach(fundal_mirror mirror, const void* owner, size_t owner_bytes,
-                                   const fundal_view* component, size_t descriptor_bytes);
+                                   const fundal_view* component, size_t descriptor_bytes, unsigned flags);
 
 fundal_status fundal_mirror_to_device(fundal_mirror mirror);
 
@@ -352,6 +355,9 @@ fundal_status fundal_reorder_checked(fundal_view* view, const int* axes, int cou
 
 /* Succeeds if the view has no gaps and runs forwards. */
 fundal_status fundal_contiguous_checked(const fundal_view* view, const char* call);
+
+/* Succeeds if a host array may be deallocated: it is not pinned and has no twin. */
+fundal_status fundal_releasable_checked(const fundal_view* view, const char* call);
 
 /* Makes "call: detail" the thread's last error and returns `status`. A null detail keeps the last error's own. */
 fundal_status fundal_raise(fundal_status status, const char* call, const char* detail);

@@ -55,3 +55,8 @@ fundal_status fundal_contiguous_checked(const fundal_view* view, const char* cal
     require_contiguous(*view);
   });
 }
+
+fundal_status fundal_releasable_checked(const fundal_view* view, const char* call) {
+  return guarded(name_or(call, __func__),
+                 [&](Runtime& runtime) { require_releasable(runtime, required(view, "view")); });
+}

@@ -30,10 +30,7 @@ fundal_status fundal_stream_native(fundal_stream stream, void** native) {
 }
 
 fundal_status fundal_stream_sync(fundal_stream stream) {
-  return guarded(__func__, [&](Runtime& runtime) {
-    runtime.backend.sync_stream(runtime.streams.queue(stream));
-    runtime.pools.shrink();  // frees on a stream may not wait, so they leave this for now
-  });
+  return guarded(__func__, [&](Runtime& runtime) { runtime.backend.sync_stream(runtime.streams.queue(stream)); });
 }
 
 fundal_status fundal_stream_query(fundal_stream stream, int* done) {

@@ -30,21 +30,21 @@ TileRules gpu_tile_rules(int word) {
           .banked = true};
 }
 
-static double K(const char* n, double d) { return getenv(n) ? atof(getenv(n)) : d; }
+// The buffer and the next tile, on its way in, share the second-level cache.
 TileRules cpu_tile_rules() {
-  return {.most_tile_bytes = int64_t(K("XT", 128)) * KiB,
-          .most_buffer_bytes = 2 * int64_t(K("XT", 128)) * KiB,
+  return {.most_tile_bytes = 192 * KiB,
+          .most_buffer_bytes = 384 * KiB,
           .most_rows = 2048,
           .sector = 64,
           .tile_cost = 4000,
-          .src_row_cost = K("XS", 256),
-          .dst_row_cost = K("XD", 128),
+          .src_row_cost = 512,
+          .dst_row_cost = 192,
           .ragged_src_row_cost = 64,
-          .ragged_dst_row_cost = K("XR", 512),
+          .ragged_dst_row_cost = 512,
           .halo_cost = 1,
           .gather_cost = 0,
           .column_cost = 0,
-          .most_tiles_src_first = int64_t(K("XO", 8)),
+          .most_tiles_src_first = 8,
           .load_alignment = kChunkBytes,
           .banked = false};
 }

@@ -14,7 +14,7 @@ constexpr int64_t kPageBytes = 2 * MiB;
 Pool::Block* Pool::take(int64_t bytes, NativeStream stream) { return take(bytes, stream, true); }
 
 Pool::Block* Pool::take_if_cheap(int64_t bytes, NativeStream stream) {
-  return rules_.pooled ? take(bytes, stream, false) : nullptr;
+  return rules_.pooled && !is_default_stream(stream) ? take(bytes, stream, false) : nullptr;
 }
 
 Pool::Block* Pool::take(int64_t bytes, NativeStream stream, bool insist) {
@@ -31,6 +31,7 @@ Pool::Block* Pool::take(int64_t bytes, NativeStream stream, bool insist) {
 void Pool::give_back(Block* block, NativeStream stream) {
   const Lock lock(mutex_);
   usage_.in_use -= block->size;
+  unsettled_bytes_ += block->size;
   if (--block->slab->blocks_in_use == 0) ++idle_slabs_;
   block->freed_at = ++frees_;
   make_free(block, is_default_stream(stream) ? kQuarantine : address_of(stream));
@@ -38,6 +39,7 @@ void Pool::give_back(Block* block, NativeStream stream) {
 
 void Pool::shrink() {
   Lock lock(mutex_);
+  if (grew_for_want_of_a_wait_ && much_is_unsettled()) settle(lock);
   const int64_t most_idle = rules_.pooled ? rules_.most_idle_bytes : 0;
   if (idle_slabs_ == 0 || usage_.reserved - usage_.in_use <= most_idle) return;
   settle(lock);
@@ -50,10 +52,10 @@ void Pool::trim() {
   release_idle_slabs(0);
 }
 
-void Pool::forget(NativeStream stream) {
+void Pool::forget(NativeStream stream, bool is_idle) {
   if (is_default_stream(stream)) return;
   const Lock lock(mutex_);
-  reassign(address_of(stream), kQuarantine, frees_);
+  reassign(address_of(stream), is_idle ? kAnyone : kQuarantine, frees_);
 }
 
 Pool::Usage Pool::usage() {
@@ -64,6 +66,8 @@ Pool::Usage Pool::usage() {
 // ---- Finding a block, from the cheapest way to the dearest ----
 
 Pool::Block* Pool::reuse(int64_t size, int64_t owner, Lock& lock) {
+  // With much freed memory out of its sight, best fit would break into idle slabs and leave the holes unfilled.
+  if (owner == kAnyone && much_is_unsettled()) settle(lock);
   if (Block* const block = sparing_fit(size, owner)) return block;
   if (owner != kAnyone) {
     Block* const block = sparing_fit(size, kAnyone);
@@ -98,6 +102,7 @@ Pool::Block* Pool::grow(int64_t size, bool may_wait) {
   // Idle slabs that were no use to this request go, unless the pool is lean enough with them. Releasing waits.
   const int64_t peak = std::max(peak_in_use_, usage_.in_use + size);
   if (may_wait) release_idle_slabs(peak + peak / 20 + 2 * rules_.least_slab_bytes - bytes);
+  if (!may_wait && owner_after(kAnyone) == kQuarantine) grew_for_want_of_a_wait_ = true;
   return add_slab(bytes);
 }
 
@@ -185,8 +190,11 @@ int64_t Pool::owner_after(int64_t owner) const {
   return found == free_.end() ? kAnyone : (*found)->owner;
 }
 
+bool Pool::much_is_unsettled() const { return unsettled_bytes_ >= std::max(rules_.least_slab_bytes, kPageBytes); }
+
 // Other threads carry on during the wait, and what they free meanwhile is not covered by it.
 void Pool::settle(Lock& lock) {
+  unsettled_bytes_ = 0;
   if (owner_after(kAnyone) == kAnyone) return;
   const int64_t freed_by = frees_;
   lock.unlock();
@@ -232,6 +240,6 @@ void Pool::release_idle_slabs(int64_t most_reserved) {
 }
 
 // Slabs grow with the program, so that there are few of them and the unused end of the newest stays a small share.
-int64_t Pool::usual_slab_bytes() const { return std::max(rules_.least_slab_bytes, usage_.in_use / 64); }
+int64_t Pool::usual_slab_bytes() const { return std::max(rules_.least_slab_bytes, usage_.in_use / 128); }
 
 }  // namespace fundal

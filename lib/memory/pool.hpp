@@ -17,6 +17,9 @@ namespace fundal {
 
 constexpr int64_t kBlockAlignment = 256;
 
+// The null stream in the role of an ordinary one, for scratch memory that only the library's own work touches.
+inline NativeStream null_stream_as_owner() { return pointer_to(16); }
+
 class SlabSource {
  public:
   virtual ~SlabSource() = default;
@@ -64,7 +67,7 @@ class Pool {
   // Null when memory has run out. With a stream of the program's own, waits only on the way to that.
   Block* take(int64_t bytes, NativeStream stream);
 
-  // For callers that can do without: null too if the block would take a last resort, or a slab of its own.
+  // For callers that can do without: null too if the block would take a wait, or a slab of its own.
   Block* take_if_cheap(int64_t bytes, NativeStream stream);
 
   // Does not wait, and needs no device memory. Call shrink() when waiting is acceptable.
@@ -74,8 +77,8 @@ class Pool {
   void shrink();
   void trim();
 
-  // Quarantines the blocks of a stream that is about to disappear.
-  void forget(NativeStream stream);
+  // Takes back the blocks of a stream that is about to disappear. Unless it is idle, they are quarantined.
+  void forget(NativeStream stream, bool is_idle);
 
   Usage usage();
 
@@ -114,6 +117,7 @@ class Pool {
   void absorb_next(Block* block);
   void reassign(int64_t from, int64_t to, int64_t freed_by);
   [[nodiscard]] int64_t owner_after(int64_t owner) const;
+  [[nodiscard]] bool much_is_unsettled() const;
   void settle(Lock& lock);
 
   Block* add_slab(int64_t bytes);
@@ -131,6 +135,8 @@ class Pool {
   int64_t peak_in_use_ = 0;
   int64_t idle_slabs_ = 0;
   int64_t frees_ = 0;
+  bool grew_for_want_of_a_wait_ = false;  // then streams rely on shrink() to clear the quarantine
+  int64_t unsettled_bytes_ = 0;           // freed since the last wait
 };
 
 }  // namespace fundal

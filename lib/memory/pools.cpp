@@ -61,11 +61,11 @@ class Pools::Source final : public SlabSource {
 
   void order(NativeStream waiter, NativeStream earlier) override {
     if (event_ == nullptr) event_ = backend_.create_event(place_.device, FUNDAL_EVENT_NO_TIMING);
-    backend_.record_event(event_, {place_.device, earlier});
-    backend_.wait_event({place_.device, waiter}, event_);
+    backend_.record_event(event_, queue_of(earlier));
+    backend_.wait_event(queue_of(waiter), event_);
   }
 
-  bool is_idle(NativeStream stream) override { return backend_.is_idle({place_.device, stream}); }
+  bool is_idle(NativeStream stream) override { return backend_.is_idle(queue_of(stream)); }
 
  private:
   [[nodiscard]] PoolRules rules(int64_t total) const {
@@ -75,6 +75,10 @@ class Pools::Source final : public SlabSource {
     }
     // Managed blocks that shared a page would drag each other between host and device.
     return {pools_.settings_.pool && place_.space == Space::device, keep, std::min(kLeastSlabBytes, limit_ / 32)};
+  }
+
+  [[nodiscard]] Queue queue_of(NativeStream owner) const {
+    return {place_.device, owner == null_stream_as_owner() ? nullptr : owner};
   }
 
   int64_t charge(int64_t bytes) { return place_.on_gpu() ? pools_.state(place_.device).taken += bytes : 0; }
@@ -139,8 +143,8 @@ void Pools::trim() {
   for_each_pool(FUNDAL_ALL_DEVICES, [](Pool& pool) { pool.trim(); });
 }
 
-void Pools::forget(Queue queue) {
-  for_each_pool(queue.device, [&](Pool& pool) { pool.forget(queue.stream); });
+void Pools::forget(Queue queue, bool is_idle) {
+  for_each_pool(queue.device, [&](Pool& pool) { pool.forget(queue.stream, is_idle); });
 }
 
 Pool::Usage Pools::usage(int device) {

@@ -31,7 +31,7 @@ class Pools {
 
   void shrink();
   void trim();
-  void forget(Queue queue);
+  void forget(Queue queue, bool is_idle);
 
   Pool::Usage usage(int device);
 

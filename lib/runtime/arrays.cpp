@@ -60,7 +60,9 @@ void allocate_array(Runtime& runtime, View& array, const int64_t* lower, const i
       View source = initial->rank == 0 ? dense_like(fresh, nullptr) : *initial;
       source.element_size = initial->element_size;
       match_shapes(fresh, source, ShapeRule::equal);
-      if (!is_empty(*initial)) runtime.copier.locate(span_of(*initial), "source");
+      // The fill or copy checks this too, but only after the old array has gone.
+      if (initial->rank == 0) runtime.copier.require_host_memory(span_of(*initial), "init_value");
+      if (!is_empty(*initial)) runtime.copier.locate_side(span_of(*initial), "source", false);
     }
   } catch (const Error& error) {
     throw with_label(error, request.label);
@@ -104,6 +106,15 @@ void free_array(Runtime& runtime, View& array, int device, OptionalStream stream
     judge(runtime, caller, caller.has_status, Error(FUNDAL_ERR_DEV_ID_MISMATCH, misuse), "it was freed there");
   }
   release(runtime, array, stream);
+}
+
+void require_releasable(Runtime& runtime, const View& host) {
+  validate(host, "array");
+  if (is_empty(host)) return;
+  const bool pinned = runtime.registry.overlapping(span_of(host)).has_value();
+  if (!pinned && !runtime.table.twin_overlapping(span_of(host))) return;
+  fail(FUNDAL_ERR_INVALID_ARGUMENT, "the host array of shape {} would have to be reallocated, but {}", shape_text(host),
+       pinned ? "is pinned; unpin it first" : "has a device twin; free that first");
 }
 
 View swapped(const View& view, std::span<const int> dimensions) {

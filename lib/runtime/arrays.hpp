@@ -17,6 +17,9 @@ void allocate_array(Runtime& runtime, View& array, const int64_t* lower, const i
 // See fundal_free_checked.
 void free_array(Runtime& runtime, View& array, int device, OptionalStream stream, Caller caller);
 
+// See fundal_releasable_checked.
+void require_releasable(Runtime& runtime, const View& host);
+
 // See fundal_reorder_checked.
 View swapped(const View& view, std::span<const int> dimensions);
 

@@ -29,11 +29,15 @@ Bridge::Bridge(Backend& backend, bool enabled)
     find(runtime_.omp_target_is_present, "omp_target_is_present");
     find(runtime_.omp_get_num_devices, "omp_get_num_devices");
     find(runtime_.omp_get_initial_device, "omp_get_initial_device");
+    find(runtime_.omp_get_default_device, "omp_get_default_device");
     find(runtime_.omp_set_default_device, "omp_set_default_device");
   }
   find(runtime_.acc_set_device_num, "acc_set_device_num");
   if (runtime_.acc_set_device_num != nullptr) {
     find(runtime_.acc_get_num_devices, "acc_get_num_devices");
+    find(runtime_.acc_get_device_num, "acc_get_device_num");
+    find(runtime_.acc_map_data, "acc_map_data");
+    find(runtime_.acc_unmap_data, "acc_unmap_data");
     find(runtime_.acc_get_device_type, "acc_get_device_type");
     find(runtime_.acc_set_device_type, "acc_set_device_type");
   }
@@ -69,13 +73,22 @@ void Bridge::slab_leaving(int device, Span slab) {
 }
 
 void Bridge::twin_added(const Twin& twin) {
+  if (only_openacc_reaches(twin.device)) {
+    runtime_.acc_map_data(pointer_to(twin.host.begin), twin.device_address, static_cast<std::size_t>(twin.host.size()));
+  }
   if (openmp_reaches(twin.device) && !enter(twin.device, twin.host, twin.device_address)) {
     fail(FUNDAL_ERR_INVALID_ARGUMENT, "the array at {} is already mapped by an OpenMP or OpenACC data directive",
          address_text(pointer_to(twin.host.begin)));
   }
 }
 
-void Bridge::twin_leaving(const Twin& twin) { slab_leaving(twin.device, twin.host); }
+void Bridge::twin_leaving(const Twin& twin) {
+  if (only_openacc_reaches(twin.device)) runtime_.acc_unmap_data(pointer_to(twin.host.begin));
+  slab_leaving(twin.device, twin.host);
+}
+
+// Not libgomp, whose two models share one table. Such runtimes take deviceptr, so their slabs need no entry.
+bool Bridge::only_openacc_reaches(int device) const { return openacc_reaches(device) && !openmp_reaches(device); }
 
 bool Bridge::openmp_reaches(int device) const {
   return on_gpu_ && runtime_.omp_get_num_devices != nullptr && device < runtime_.omp_get_num_devices();
@@ -91,8 +104,16 @@ void Bridge::introduce(int device) {
   const std::scoped_lock lock(mutex_);
   if (introduced_.contains(device)) return;
   const int current = backend_.current_device();
+  const int openmp_device = openmp_reaches(device) ? runtime_.omp_get_default_device() : current;
+  const int openacc_device =
+      openacc_reaches(device) ? runtime_.acc_get_device_num(runtime_.acc_get_device_type()) : device;
   select(device);
-  if (current != device) select(current);
+  // Allocating on another device must not move the program's loops there.
+  if (current != device) {
+    if (openacc_device != device) select(std::max(openacc_device, 0));
+    if (openmp_reaches(device)) runtime_.omp_set_default_device(openmp_device);
+    backend_.set_current_device(current);
+  }
   introduced_.insert(device);
 }
 

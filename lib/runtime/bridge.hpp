@@ -31,18 +31,23 @@ class Bridge final : public SlabObserver {
   struct Entries {
     int (*omp_get_num_devices)() = nullptr;
     int (*omp_get_initial_device)() = nullptr;
+    int (*omp_get_default_device)() = nullptr;
     void (*omp_set_default_device)(int) = nullptr;
     int (*omp_target_associate_ptr)(const void*, const void*, std::size_t, std::size_t, int) = nullptr;
     int (*omp_target_disassociate_ptr)(const void*, int) = nullptr;
     int (*omp_target_is_present)(const void*, int) = nullptr;
     int (*acc_get_num_devices)(int) = nullptr;
     int (*acc_get_device_type)() = nullptr;
+    int (*acc_get_device_num)(int) = nullptr;
+    void (*acc_map_data)(void*, void*, std::size_t) = nullptr;
+    void (*acc_unmap_data)(void*) = nullptr;
     void (*acc_set_device_type)(int) = nullptr;
     void (*acc_set_device_num)(int, int) = nullptr;
   };
 
   bool openmp_reaches(int device) const;
   bool openacc_reaches(int device) const;
+  bool only_openacc_reaches(int device) const;
   void introduce(int device);
   bool enter(int device, Span host, const void* device_address);
 

@@ -49,6 +49,9 @@ class Copier {
   // Refuses a range that leaves its allocation, and memory of ours that is not live.
   Location locate(Span span, const char* role);
 
+  // The same for a side of a copy, to which the registry policy applies too.
+  Location locate_side(Span span, const char* role, bool must_be_on_device);
+
   // Refuses memory that the CPU cannot read.
   void require_host_memory(Span span, const char* role);
 
@@ -56,7 +59,6 @@ class Copier {
   [[noreturn]] void rethrow_with_labels(const Error& error, const View* dst, const View* src);
 
  private:
-  Location locate_side(Span span, const char* role, bool must_be_on_device);
   Endpoint locate_foreign(Span span, const char* role);
   std::string label_of(const View& view);
 

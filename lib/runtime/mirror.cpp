@@ -37,10 +37,15 @@ void copy_image(const Piece& piece, std::byte* image, Side image_side) {
   copy_run_by_run(copy, Stores::cached);
 }
 
-// The device memory from the first piece to the end of the last.
+// The device memory that pieces in address order cover.
 View device_range(std::span<Piece* const> pieces) {
-  const std::byte* const end = pieces.back()->device_address + pieces.back()->span.size();
+  const std::byte* end = pieces.front()->device_address;
+  for (const Piece* piece : pieces) end = std::max<const std::byte*>(end, piece->device_address + piece->span.size());
   return byte_view(pieces.front()->device_address, static_cast<std::size_t>(end - pieces.front()->device_address));
+}
+
+void take_snapshot(Piece& piece) {
+  if (piece.struct_bytes > 0) piece.uploaded.assign(pointer_to(piece.span.begin), pointer_to(piece.span.end));
 }
 
 }  // namespace
@@ -54,7 +59,8 @@ Mirror::Mirror(Runtime& runtime, void* array, std::size_t bytes, const fundal_al
   graph_.root().device_address = allocate(request.bytes);
 }
 
-void Mirror::attach(const void* owner, std::size_t owner_bytes, const View* component, std::size_t descriptor_bytes) {
+void Mirror::attach(const void* owner, std::size_t owner_bytes, const View* component, std::size_t descriptor_bytes,
+                    bool holds_structs) {
   const Span owner_span = checked_span(owner, owner_bytes, "owner");
   if (component != nullptr && component->data == nullptr) component = nullptr;
   if (component != nullptr) validate(*component, "component");
@@ -65,7 +71,7 @@ void Mirror::attach(const void* owner, std::size_t owner_bytes, const View* comp
   const std::scoped_lock lock(mutex_);
   try {
     if (component != nullptr && !is_empty(*component)) require_host_memory(span_of(*component));
-    graph_.attach(owner_span, component, static_cast<int64_t>(descriptor_bytes));
+    graph_.attach(owner_span, component, static_cast<int64_t>(descriptor_bytes), holds_structs);
   } catch (const Error& error) {
     throw with_label(error, label_);
   }
@@ -74,31 +80,34 @@ void Mirror::attach(const void* owner, std::size_t owner_bytes, const View* comp
 
 void Mirror::to_device() {
   const std::scoped_lock lock(mutex_);
-  std::vector<Piece*> pieces = graph_.prune();
   uploaded_.clear();
-  lay_out(Pieces(pieces).subspan(1));
-  uploaded_ = std::move(pieces);
+  uploaded_ = graph_.prune();
   Cleanup incomplete([&] { uploaded_.clear(); });
+  lay_out();
   transfer(Side::dst, [&](Pieces together) { upload_together(together); });
   incomplete.cancel();
 }
 
 void Mirror::from_device() {
   const std::scoped_lock lock(mutex_);
-  if (uploaded_.empty()) fail(FUNDAL_ERR_INVALID_ARGUMENT, "to_device has not been called since the last attach");
-  require_unchanged(uploaded_);
+  if (uploaded_.empty())
+    fail(FUNDAL_ERR_INVALID_ARGUMENT,
+         "to_device has not been called since the last attach, or failed; attach what has changed and call it");
+  graph_.require_unchanged(uploaded_);
   transfer(Side::src, [&](Pieces together) { download_together(together); });
+  for (Piece* piece : uploaded_) take_snapshot(*piece);
 }
 
 void Mirror::free_device_memory() {
   const std::scoped_lock lock(mutex_);
   uploaded_.clear();
-  const auto free = [&](std::byte*& block) {
-    if (block != nullptr) runtime_.allocator.free(std::exchange(block, nullptr), std::nullopt, Purpose::mirror);
-  };
-  const Cleanup even_if_corrupted([&] { free(graph_.root().device_address); });
-  free(components_);
-  free(graph_.root().device_address);
+  const Cleanup even_if_corrupted([&] { release(graph_.root().device_address); });
+  release(components_);
+  release(graph_.root().device_address);
+}
+
+void Mirror::release(std::byte*& block) {
+  if (block != nullptr) runtime_.allocator.free(std::exchange(block, nullptr), std::nullopt, Purpose::mirror);
 }
 
 // Asking the GPU runtime costs more than the rest of an attach, and small components mostly share a page with the last.
@@ -113,60 +122,81 @@ std::byte* Mirror::allocate(int64_t bytes) {
   return runtime_.allocator.allocate({bytes, place_, std::nullopt, label_, Purpose::mirror});
 }
 
-void Mirror::lay_out(Pieces components) {
-  // Each keeps the host's alignment within a chunk, so that the elements of a strided one stay aligned.
-  const auto place_after = [](int64_t end, const Piece& piece) {
-    return round_up(end, piece.span.size() >= 4 * KiB ? kBlockAlignment : kChunkBytes) + piece.span.begin % kChunkBytes;
-  };
-  int64_t bytes = 0;
-  for (const Piece* piece : components) bytes = place_after(bytes, *piece) + piece->span.size();
+// Pieces that overlap on the host overlap in the same way on the device, so that aliases stay aliases.
+void Mirror::lay_out() {
+  const Piece& root = graph_.root();
+  by_address_.clear();
+  for (Piece* piece : Pieces(uploaded_).subspan(1)) {
+    if (root.span.contains(piece->span)) {
+      piece->device_address = root.device_address + (piece->span.begin - root.span.begin);
+    } else {
+      by_address_.push_back(piece);
+    }
+  }
+  std::ranges::sort(by_address_, {}, [](const Piece* piece) { return piece->span.begin; });
 
-  if (components_ == nullptr || bytes != components_bytes_) {
-    if (components_ != nullptr)
-      runtime_.allocator.free(std::exchange(components_, nullptr), std::nullopt, Purpose::mirror);
-    components_ = allocate(bytes);
-    components_bytes_ = bytes;
-  }
+  std::vector<int64_t> offsets;
+  int64_t host_end = 0;
   int64_t end = 0;
-  for (Piece* piece : components) {
-    piece->device_address = components_ + place_after(end, *piece);
-    end = place_after(end, *piece) + piece->span.size();
+  for (Piece* piece : by_address_) {
+    const Span span = piece->span;
+    piece->overlaps_earlier = span.begin < host_end;
+    const int64_t fresh =
+        round_up(end, span.size() >= 4 * KiB ? kBlockAlignment : kChunkBytes) + span.begin % kChunkBytes;
+    offsets.push_back(piece->overlaps_earlier ? end - (host_end - span.begin) : fresh);
+    end = std::max(end, offsets.back() + span.size());
+    host_end = std::max(host_end, span.end);
   }
+
+  if (components_ == nullptr || end != components_bytes_) {
+    release(components_);
+    components_ = allocate(end);
+    components_bytes_ = end;
+  }
+  for (std::size_t k = 0; k < offsets.size(); ++k) by_address_[k]->device_address = components_ + offsets[k];
 }
 
-// Large plain arrays go straight across. The rest go in parcels of neighbours.
+// Large plain arrays go straight across. The rest go in parcels of neighbours, which never part pieces that overlap.
 template <class Together>
 void Mirror::transfer(Side device_side, Together together) {
-  const auto goes_alone = [](const Piece* piece) {
-    return !piece->has_owners && piece->span.size() >= kLeastBytesAlone;
-  };
   const Cleanup drop_parcel([&] { std::vector<std::byte>().swap(parcel_); });
   together(Pieces(uploaded_).first(1));
-  for (Pieces rest = Pieces(uploaded_).subspan(1); !rest.empty();) {
+  for (Pieces rest = by_address_; !rest.empty();) {
+    const auto starts_group = [&](std::size_t k) { return k == rest.size() || !rest[k]->overlaps_earlier; };
+    const auto goes_alone = [&](std::size_t k) {
+      return rest[k]->struct_bytes == 0 && rest[k]->span.size() >= kLeastBytesAlone && starts_group(k + 1);
+    };
+    const auto ends_parcel = [&](std::size_t k) {
+      return k == rest.size() ||
+             (starts_group(k) && (goes_alone(k) || rest[k]->device_address - rest[0]->device_address >= kParcelBytes));
+    };
     std::size_t count = 1;
-    if (goes_alone(rest[0])) {
+    if (goes_alone(0)) {
       copy_alone(*rest[0], device_side);
     } else {
-      while (count < rest.size() && !goes_alone(rest[count]) &&
-             rest[count]->device_address - rest[0]->device_address < kParcelBytes) {
-        ++count;
-      }
+      while (!ends_parcel(count)) ++count;
       together(rest.first(count));
     }
     rest = rest.subspan(count);
   }
 }
 
+std::byte* Mirror::image_of(Pieces parcel, const Piece& piece) {
+  return parcel_.data() + (piece.device_address - parcel[0]->device_address);
+}
+
 void Mirror::upload_together(Pieces pieces) {
   const View device = device_range(pieces);
   parcel_.resize(static_cast<std::size_t>(byte_count(device)));
   for (Piece* piece : pieces) {
-    std::byte* const image = parcel_.data() + (piece->device_address - pieces[0]->device_address);
-    copy_image(*piece, image, Side::dst);
-    if (piece->has_owners && !piece->strided) piece->uploaded.assign(image, image + piece->span.size());
-    for (const auto& [offset, link] : piece->links) {
-      const std::byte* const address = link.target->device_address + (link.address() - link.target->span.begin);
-      std::memcpy(image + offset, static_cast<const void*>(&address), sizeof address);
+    copy_image(*piece, image_of(pieces, *piece), Side::dst);
+    take_snapshot(*piece);
+  }
+  for (const Piece* piece : pieces) {
+    for (const auto& [slot, link] : graph_.links_in(*piece)) {
+      const Piece& target = link.targets.front();
+      const int64_t address = address_of(target.device_address) + (link.address() - target.span.begin);
+      std::memcpy(image_of(pieces, *piece) + (slot - piece->span.begin), &address, kPointerBytes);
     }
   }
   runtime_.copier.copy(device, byte_view(parcel_.data(), parcel_.size()), std::nullopt);
@@ -176,12 +206,14 @@ void Mirror::download_together(Pieces pieces) {
   const View device = device_range(pieces);
   parcel_.resize(static_cast<std::size_t>(byte_count(device)));
   runtime_.copier.copy(byte_view(parcel_.data(), parcel_.size()), device, std::nullopt);
-  for (Piece* piece : pieces) {
-    std::byte* const image = parcel_.data() + (piece->device_address - pieces[0]->device_address);
-    for (const auto& [offset, link] : piece->links) std::ranges::copy(link.descriptor, image + offset);
-    copy_image(*piece, image, Side::src);
-    if (!piece->uploaded.empty()) piece->uploaded.assign(image, image + piece->span.size());
+  for (const Piece* piece : pieces) {
+    for (const auto& [slot, link] : graph_.links_in(*piece)) {
+      // What follows an ambiguous pointer may be another's descriptor, or no descriptor at all.
+      std::copy_n(link.descriptor.begin(), link.ambiguous ? kPointerBytes : std::ssize(link.descriptor),
+                  image_of(pieces, *piece) + (slot - piece->span.begin));
+    }
   }
+  for (const Piece* piece : pieces) copy_image(*piece, image_of(pieces, *piece), Side::src);
 }
 
 void Mirror::copy_alone(const Piece& piece, Side device_side) {

@@ -15,7 +15,8 @@ class Mirror {
  public:
   Mirror(Runtime& runtime, void* array, std::size_t bytes, const fundal_alloc_options* options);
 
-  void attach(const void* owner, std::size_t owner_bytes, const View* component, std::size_t descriptor_bytes);
+  void attach(const void* owner, std::size_t owner_bytes, const View* component, std::size_t descriptor_bytes,
+              bool holds_structs);
   void to_device();
   void from_device();
   void* device_address() { return graph_.root().device_address; }
@@ -28,7 +29,9 @@ class Mirror {
 
   void require_host_memory(Span component);
   std::byte* allocate(int64_t bytes);
-  void lay_out(Pieces components);
+  void release(std::byte*& block);
+  void lay_out();
+  std::byte* image_of(Pieces parcel, const Piece& piece);
   void upload_together(Pieces pieces);
   void download_together(Pieces pieces);
   void copy_alone(const Piece& piece, Side device_side);
@@ -44,7 +47,8 @@ class Mirror {
   Span known_host_pages_;
   std::byte* components_ = nullptr;
   int64_t components_bytes_ = 0;
-  std::vector<Piece*> uploaded_;  // empty while the device's copy is out of date
+  std::vector<Piece*> uploaded_;    // empty while the device's copy is out of date
+  std::vector<Piece*> by_address_;  // those of them that are not part of the array
   std::vector<std::byte> parcel_;
 };
 

@@ -1,4 +1,4 @@
-// The host side of a mirror: which pieces of memory belong to it, and which pointer in one leads to which other.
+// The host side of a mirror: which pieces of memory belong to it, and which pointers lead to them.
 //
 // We know nothing of Fortran's descriptors but that they begin with the component's address. So a link is any word of
 // the owner that equals that address, and the bytes that follow it are remembered only to notice when they change.
@@ -6,6 +6,7 @@
 
 #include <map>
 #include <memory>
+#include <ranges>
 #include <vector>
 
 #include "base/span_map.hpp"
@@ -15,52 +16,55 @@ namespace fundal {
 
 constexpr int64_t kPointerBytes = sizeof(void*);
 
-struct Piece;
+// Pieces may overlap, where pointers alias.
+struct Piece {
+  Span span;
+  int64_t struct_bytes = 0;                 // 0 for plain data, which holds no pointers
+  std::shared_ptr<View> strided = nullptr;  // null for a piece without gaps
+
+  std::byte* device_address = nullptr;   // of span.begin
+  bool overlaps_earlier = false;         // in address order
+  std::vector<std::byte> uploaded = {};  // structs, as the host had them
+};
 
 struct Link {
-  Piece* target;
   std::vector<std::byte> descriptor;
+
+  // Several if the owner has other pointers to the same address, as we cannot tell which is which.
+  std::vector<Piece> targets;
+  bool ambiguous = false;
+  bool reached = false;
 
   [[nodiscard]] int64_t address() const;
 };
 
-struct Piece {
-  Span span;
-  std::unique_ptr<View> strided = nullptr;  // null for a piece without gaps
-  std::map<int64_t, Link> links = {};       // by their offset in the piece
-  bool has_owners = false;                  // so it holds structs, perhaps with pointers that were null
-
-  std::byte* device_address = nullptr;   // of span.begin
-  std::vector<std::byte> uploaded = {};  // of a piece with owners, as the host had it
-  bool reached = false;
-};
-
 class MirrorGraph {
- public:
-  explicit MirrorGraph(Span root);
+  using Links = std::map<int64_t, Link>;  // by the pointer's own address
 
-  Piece& root() { return *pieces_.front(); }
+ public:
+  explicit MirrorGraph(Span root) : root_{root, std::max<int64_t>(root.size(), 1)} {}
+
+  Piece& root() { return root_; }
+
+  std::ranges::subrange<Links::iterator> links_in(const Piece& piece);
 
   // `component` is null for a null pointer.
-  void attach(Span owner, const View* component, int64_t descriptor_bytes);
+  void attach(Span owner, const View* component, int64_t descriptor_bytes, bool holds_structs);
 
   // Forgets what the host has deallocated, and refuses if it has reallocated a component without attaching it again.
-  // Returns the pieces that remain, root first.
+  // Returns the pieces that remain, root first, and owners before their components.
   std::vector<Piece*> prune();
 
+  // Refuses if bringing back those pieces would overwrite a descriptor that the host has changed since the upload.
+  void require_unchanged(const std::vector<Piece*>& pieces);
+
  private:
-  Piece* piece_holding(Span owner);
-  Piece& piece_for(const View& component);
+  void note_structs(const Piece& piece);
 
-  std::vector<std::unique_ptr<Piece>> pieces_;
-
-  // For finding owners and shared targets. A new piece displaces those that it overlaps: their memory has been reused.
-  SpanMap<Piece*> newest_;
-
-  std::vector<int64_t> slots_;  // of the attach in progress; kept for its memory
+  Piece root_;
+  Links links_;
+  SpanMap<int64_t> nested_structs_;  // where owners may be, and the size of each
+  std::vector<int64_t> slots_;       // of the attach in progress; kept for its memory
 };
-
-// Refuses if bringing back what was uploaded would overwrite a descriptor that the host has changed since.
-void require_unchanged(const std::vector<Piece*>& pieces);
 
 }  // namespace fundal

@@ -38,7 +38,7 @@ void Streams::destroy(fundal_stream stream) {
   const Stream found = streams_.get(stream);
   if (found.owned) backend_.sync_stream(found.queue);
   streams_.remove(stream);
-  pools_.forget(found.queue);
+  pools_.forget(found.queue, found.owned);
   if (!found.owned) return;
   streams_.remove_if([&](const Stream& other) { return other.queue.stream == found.queue.stream; });
   retire({found.queue.stream, [this, found] { backend_.destroy_stream(found.queue); }});

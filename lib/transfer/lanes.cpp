@@ -79,7 +79,7 @@ void Lanes::dismantle(Lane& lane) {
       if (event != nullptr) backend_.destroy_event(event);
       event = nullptr;
     }
-    pools_.forget({device, signals.stream});
+    pools_.forget({device, signals.stream}, true);
     if (signals.stream != nullptr) backend_.destroy_stream({device, signals.stream});
     signals.stream = nullptr;
   }

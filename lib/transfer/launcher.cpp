@@ -34,8 +34,8 @@ void Launcher::copy(const StridedCopy& copy, Endpoints ends, Queue queue) {
 bool Launcher::upload_through_scratch(const StridedCopy& copy, Endpoint dst, Queue queue) {
   if (copy.bytes() < kLeastScratchBytes || !through_buffer(copy, copy.dst, Side::src).to_buffer.is_flat()) return false;
   const Place place{Space::device, queue.device};
-  const Scratch scratch(pools_.at(place), std::min(copy.bytes(), kMostScratchBytes), queue.stream,
-                        Scratch::Need::optional);
+  const Scratch scratch(pools_.at(place), std::min(copy.bytes(), kMostScratchBytes),
+                        queue.stream == nullptr ? null_stream_as_owner() : queue.stream, Scratch::Need::optional);
   if (scratch.data() == nullptr) return false;
 
   const Boxes boxes(copy, Side::src, kMostScratchBytes, Boxes::kWholeRuns);

@@ -85,7 +85,7 @@ void mirror_upload(Bench& bench) {
     mirror.emplace(blocks.data(), kBlocks * sizeof(Block));
     for (std::size_t k = 0; k < data.size(); ++k) {
       const fundal_view component{data[k].data(), 8, 1, {kLengths.at(k % 4)}, {8}};
-      must(fundal_mirror_attach(*mirror, &blocks[k / 4], sizeof(Block), &component, sizeof(void*)));
+      must(fundal_mirror_attach(*mirror, &blocks[k / 4], sizeof(Block), &component, sizeof(void*), 0));
     }
     must(fundal_mirror_to_device(*mirror));
   };

@@ -1,5 +1,3 @@
-#include <optional>
-
 #include "support/catch.hpp"
 #include "support/random_views.hpp"
 
@@ -44,7 +42,7 @@ TEST_CASE("A batch packs and unpacks random sections, each time that it runs") {
 
 TEST_CASE("A batch refuses what it cannot keep or run at once") {
   const Memory a(800);
-  std::optional<Memory> b(std::in_place, 800, FUNDAL_SPACE_DEVICE, "beta");
+  auto b = std::make_unique<Memory>(800, FUNDAL_SPACE_DEVICE, "beta");
   const Memory pageable(800, kPageable);
   a.write(all(800, 1));
   const Batch batch;
@@ -61,7 +59,7 @@ TEST_CASE("A batch refuses what it cannot keep or run at once") {
   expect_failure(add(b->data() + 400, a.data()), 108, {"copy 1"});
 
   b.reset();
-  b.emplace(800);
+  b = std::make_unique<Memory>(800);
   expect_failure(fundal_batch_run(batch, nullptr), 103, {"fundal_batch_run", "beta", "freed"});
   expect_same(a.read(), all(800, 1));
 }

@@ -172,7 +172,7 @@ TEST_CASE("Idle memory is capped", "[.keep]") {
   void* block = nullptr;
   expect_ok(fundal_alloc(&block, 200 * MiB, &options));
   expect_ok(fundal_free_on(block, stream));
-  stream.sync();
+  expect_ok(fundal_sync());
   CHECK(stats().reserved_bytes <= 100 * MiB);
 }
 

@@ -13,7 +13,8 @@ struct Node {
 template <class Value>
 fundal_status attach(fundal_mirror mirror, const Node& owner, Value* component, int64_t count) {
   const fundal_view view = dense(component, sizeof(Value), {count});
-  return fundal_mirror_attach(mirror, &owner, sizeof owner, &view, sizeof(void*));
+  return fundal_mirror_attach(mirror, &owner, sizeof owner, &view, sizeof(void*),
+                              std::is_class_v<Value> ? FUNDAL_MIRROR_STRUCTS : 0);
 }
 
 template <class Value>
@@ -41,7 +42,7 @@ TEST_CASE("A mirror follows nested, shared and circular pointers, and brings bac
   expect_ok(attach(mirror, roots[0], &child, 1));
   expect_ok(attach(mirror, child, shared.data(), std::ssize(shared)));
   expect_ok(attach(mirror, child, &roots[1], 1));
-  expect_ok(fundal_mirror_attach(mirror, &roots[1], sizeof(Node), nullptr, sizeof(void*)));
+  expect_ok(fundal_mirror_attach(mirror, &roots[1], sizeof(Node), nullptr, sizeof(void*), 0));
   expect_ok(fundal_mirror_to_device(mirror));
 
   const Node first = fetch(on_device(mirror));
@@ -87,6 +88,35 @@ TEST_CASE("A mirror refuses strangers and stale pointers") {
   expect_ok(attach(mirror, roots[0], after.data(), 9));
   expect_ok(fundal_mirror_to_device(mirror));
   CHECK(fetch(fetch(on_device(mirror)).values + 8) == 2);
+}
+
+TEST_CASE("Pointers into each other's targets stay aliases on the device") {
+  std::vector<double> values(GENERATE(10U, 300'000U), 1);
+  std::vector<Node> roots{{1, &values[2], nullptr}, {2, values.data(), nullptr}, {3, &values[4], nullptr}};
+  const Mirror mirror(roots.data(), 3 * sizeof(Node));
+  expect_ok(attach(mirror, roots[0], &values[2], 2));
+  expect_ok(attach(mirror, roots[1], values.data(), 6));
+  expect_ok(attach(mirror, roots[2], &values[4], std::ssize(values) - 4));
+  expect_ok(fundal_mirror_to_device(mirror));
+  double* const first = fetch(on_device(mirror) + 1).values;
+  CHECK(fetch(on_device(mirror)).values == first + 2);
+  CHECK(fetch(on_device(mirror) + 2).values == first + 4);
+  expect_ok(set_bytes(first, 48, 0));
+  expect_ok(fundal_mirror_from_device(mirror));
+  CHECK(std::ranges::count(values, 0) == 6);
+}
+
+TEST_CASE("A pointer that was never attached is not brought back from the dead") {
+  Bytes unmapped_when_freed(64 * MiB);
+  Node child{2, reinterpret_cast<double*>(unmapped_when_freed.data()), nullptr};
+  Node root{1, nullptr, &child};
+  const Mirror mirror(&root, sizeof root);
+  expect_ok(attach(mirror, root, &child, 1));
+  expect_ok(fundal_mirror_to_device(mirror));
+  Bytes().swap(unmapped_when_freed);
+  child.values = nullptr;
+  expect_failure(fundal_mirror_from_device(mirror), 103, {"attach it"});
+  CHECK(child.values == nullptr);
 }
 
 TEST_CASE("Destroying a mirror frees everything") {

@@ -196,6 +196,15 @@ contains
       call check_refused(ierr, 103, 'host memory')
     end if
 
+    call dev_pin(a)
+    call dev_assign_from_device(a, d, ierr)
+    call check_refused(ierr, 108, 'dev_assign_from_device|pinned')
+    call dev_unpin(a)
+    if (devtype == FUNDAL_DEVICE_GPU) then
+      call dev_alloc_replace(d, [1, 1, 1], ierr, init_value=d(1, 1, 1))
+      call check_refused(ierr, 108, 'init_value')
+    end if
+
     call check(all(shape(a) == [2, 3, 5]) .and. all(a == 1), 'refused copies leave the host array alone')
     call dev_assign_from_device(a, d)
     call check(all(shape(a) == [2, 3, 4]) .and. all(a == 5), 'refused copies leave the device array alone')

@@ -13,6 +13,7 @@ program mirrors
     real(real64) :: time = 0
     integer(int8), allocatable :: flags(:), empty(:), never(:, :, :, :, :, :, :)
     integer, pointer :: stepped(:) => null()
+    integer, allocatable :: whole(:)
     logical, allocatable :: scalar
     type(leaf), allocatable :: leaves(:)
   end type block
@@ -86,6 +87,17 @@ program mirrors
   allocate (s(2)%never(1, 1, 1, 1, 1, 1, 2), source=3_int8)
   call mirror%from_device(ierr)
   call check(ierr == 103 .and. allocated(s(2)%never), 'a newly allocated component is not damaged')
+
+  ! Two pointers of one owner begin at the same address, and the one that covers less is attached last.
+  allocate (s(1)%whole(9), source=7)
+  s(1)%stepped => s(1)%whole(::4)
+  call mirror%create(s(1:1))
+  call mirror%attach(s(1), s(1)%whole)
+  call mirror%attach(s(1), s(1)%stepped)
+  call mirror%to_device()
+  s(1)%whole = 0
+  call mirror%from_device()
+  call check(all(s(1)%whole == 7), 'both pointers are served')
 
   call mirror%create(s(::2), ierr=ierr)
   call check_refused(ierr, 105, 'dev_mirror%create')

@@ -46,13 +46,14 @@ contains
   end subroutine misuse
 
   subroutine mapping()
-    type(c_ptr) :: column_d, none_d
+    type(c_ptr) :: column_d, none_d, x_h
 
     column_d = c_null_ptr
     none_d = c_null_ptr
     call device_map(x, x_d, size(x))
     call check(c_associated(device_get_ptr(x(:, 1, 1)), x_d), 'a leading section finds the entry')
-    call check(.not. c_associated(x_d, c_loc(x)), 'host and device storage are separate')
+    x_h = c_loc(x)
+    call check(.not. c_associated(x_d, x_h), 'host and device storage are separate')
     call device_map(x(:, 2, 1), column_d, 6)
     call check(c_associated(device_get_ptr(x(:, 2, 1)), column_d), 'a column has its own entry')
     call device_free(column_d)

@@ -60,6 +60,16 @@ TEST_CASE("A stream reuses its own block at once, and another's after an event; 
   CHECK(source.held == kSlab);
 }
 
+TEST_CASE("Allocating on a stream and freeing plainly does not grow the pool without end") {
+  FakeSource source;
+  Pool pool(source, kRules);
+  for (int round = 0; round < 20; ++round) {
+    pool.give_back(pool.take(kSlab, stream(1)), nullptr);
+    pool.shrink();
+  }
+  CHECK(source.held == 2 * kSlab);
+}
+
 TEST_CASE("The per-thread default stream is nobody's own") {
   FakeSource source;
   Pool pool(source, kRules);
