@@ -22,8 +22,8 @@ Sample sample_slots(const TilePlan& plan, const std::byte* dst, const std::byte*
   int item = 0;
   for (int& slot : slots) {
     int index = item++;
-    const int chunk = plan.dst.chunks.take_digit(index);
-    if (chunk == 0) row = find_row<Side::dst>(plan, dst, src, 0, index);
+    const int chunk = take_chunk(plan, index);
+    if (chunk % plan.chunks_together.value() == 0) row = find_row<Side::dst>(plan, dst, src, 0, index);
     const int skew = low_bits(pointer_to(address_of(dst) + row.offset), kStoreAlignment);
     const int first = chunk * kChunkBytes - skew;
     const int rotation = plan.word <= 4 ? 4 * first_quarter_of(chunk) : 0;
@@ -44,14 +44,21 @@ int count_passes(const Sample& slots, int word, int shift) {
       const auto bank = static_cast<std::size_t>(address % kBankLineBytes >> std::countr_zero(unsigned(bank_bytes)));
       lines_of_bank[bank] |= std::uint64_t{1} << static_cast<unsigned>(address / kBankLineBytes % 61);
     }
-    int worst = 0;
-    for (const std::uint64_t lines : lines_of_bank) worst = std::max(worst, lines == 0 ? 0 : std::popcount(lines));
-    passes += worst;
+    // Each round takes one line from every bank, which is quicker here than counting bits without the instruction.
+    for (std::uint64_t left = 1; left != 0; ++passes) {
+      left = 0;
+      for (std::uint64_t& lines : lines_of_bank) left |= lines &= lines - 1;
+    }
   }
   return passes;
 }
 
 }  // namespace
+
+// Wider words make fewer gathers, and so can afford more passes for each.
+bool is_good_enough(int passes, int word) {
+  return passes <= kSampledThreads / kWarpThreads * (word <= 2 ? 1 : word / 2) + 1;
+}
 
 int choose_swizzle(TilePlan& plan, const std::byte* dst, const std::byte* src) {
   const Sample slots = sample_slots(plan, dst, src);
@@ -64,6 +71,7 @@ int choose_swizzle(TilePlan& plan, const std::byte* dst, const std::byte* src) {
       fewest = passes;
       plan.swizzle_shift = shift;
     }
+    if (is_good_enough(fewest, plan.word)) break;
   }
   return fewest;
 }

@@ -111,7 +111,7 @@ FUNDAL_DEVICE void prepare_tile(const TilePlan& plan, const TileBuffer& buffer, 
   }
 }
 
-// `fetch(to, from, bytes, skip)` starts a copy of the first bytes of an aligned chunk; the first `skip` are not needed.
+// `fetch(to, from, bytes)` starts a copy of the first bytes of an aligned chunk, and may read all of it.
 template <class Fetch>
 FUNDAL_DEVICE void load_tile(const TilePlan& plan, const TileBuffer& buffer, const std::byte* src, int thread,
                              Fetch fetch) {
@@ -121,9 +121,14 @@ FUNDAL_DEVICE void load_tile(const TilePlan& plan, const TileBuffer& buffer, con
     const int chunk = plan.src.chunks.take_digit(index);
     const TileRow row = buffer.src_rows[index];
     const int first = chunk * kChunkBytes - low_bits(src + row.offset, plan.load_alignment);
-    if (row.end > 0 && first > -kChunkBytes && first < row.end) {
-      fetch(buffer.data + swizzled(row.slot + first, plan.swizzle_shift), src + row.offset + first,
-            smaller(kChunkBytes, row.end - first), first < 0 ? -first : 0);
+    if (row.end <= 0 || first <= -kChunkBytes || first >= row.end) continue;
+    std::byte* const to = buffer.data + swizzled(row.slot + first, plan.swizzle_shift);
+    const int64_t offset = row.offset + first;
+    const int bytes = smaller(kChunkBytes, row.end - first);
+    if (plan.src_is_whole_chunks || (offset >= plan.src_begin && offset + kChunkBytes <= plan.src_end)) {
+      fetch(to, src + offset, bytes);
+    } else {
+      for (int k = first < 0 ? -first : 0; k < bytes; ++k) to[k] = src[offset + k];
     }
   }
 }

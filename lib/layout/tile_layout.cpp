@@ -142,6 +142,12 @@ TilePlan describe(const TileProblem& problem, const TileRules& rules, const Tile
   plan.src = describe_side(shape.src, order, src_chunks(rules, shape));
   plan.dst = describe_side(shape.dst, order, dst_chunks(shape));
 
+  plan.chunks_together = plan.dst.chunks;
+  plan.dst_rows = Divisor(plan.dst.rows);
+  plan.src_begin = problem.src_span.begin - address_of(problem.src);
+  plan.src_end = problem.src_span.end - address_of(problem.src);
+  plan.src_is_whole_chunks = (problem.src_span.begin | problem.src_span.end) % kChunkBytes == 0;
+
   plan.tiles = 1;
   for (const int k : order) {
     const Axis& axis = problem.axes[k];
@@ -169,6 +175,7 @@ TilePlan describe(const TileProblem& problem, const TileRules& rules, const Tile
 TileProblem::TileProblem(const StridedCopy& copy)
     : dst(copy.dst),
       src(copy.src),
+      src_span(copy.span(Side::src)),
       word(copy.word_size()),
       axes(copy.word_axes(word)),
       dst_row_axes(gapless_axes(axes, Side::dst, word)),
@@ -231,13 +238,28 @@ std::optional<TileShape> shape_tile(const TileProblem& problem, const TileRules&
 }
 
 TilePlan lay_out_tiles(const TileProblem& problem, const TileRules& rules, const TileShape& shape) {
-  TilePlan plan = describe(problem, rules, shape, 0);
-  if (!rules.banked) return plan;
-  const int conflicts = choose_swizzle(plan, problem.dst, problem.src);
-  TilePlan padded = describe(problem, rules, shape, kChunkBytes);
-  const bool better =
-      padded.buffer_bytes <= rules.most_buffer_bytes && choose_swizzle(padded, problem.dst, problem.src) < conflicts;
-  return better ? padded : plan;
+  TilePlan best = describe(problem, rules, shape, 0);
+  if (!rules.banked) return best;
+
+  int fewest = choose_swizzle(best, problem.dst, problem.src);
+  const auto consider = [&](TilePlan plan) {
+    if (is_good_enough(fewest, problem.word) || plan.buffer_bytes > rules.most_buffer_bytes) return;
+    const int passes = choose_swizzle(plan, problem.dst, problem.src);
+    if (passes < fewest) best = plan;
+    fewest = std::min(fewest, passes);
+  };
+  consider(describe(problem, rules, shape, kChunkBytes));
+
+  // A long row may lie in a quarter of the banks whatever the swizzle. Then a warp should take a line of four rows.
+  constexpr int kChunksPerLine = 8;
+  if (problem.word <= 2 && best.dst.chunks.value() >= 3 * kChunksPerLine && best.dst.rows > 1) {
+    TilePlan interleaved = best;
+    interleaved.chunks_together = Divisor(kChunksPerLine);
+    interleaved.dst.chunks = Divisor(round_up(best.dst.chunks.value(), kChunksPerLine));
+    fewest -= fewest / 8;  // its idle threads must be paid for
+    consider(interleaved);
+  }
+  return best;
 }
 
 }  // namespace fundal

@@ -24,6 +24,7 @@ struct TileProblem {
 
   const std::byte* dst;
   const std::byte* src;
+  Span src_span;
   int word;
   Axes axes;
   PerAxis<int> dst_row_axes;

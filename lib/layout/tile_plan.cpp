@@ -63,7 +63,7 @@ class TileSearch {
     most_words_ = tile_bytes / problem_.word;
     std::optional<TileShape> best;
     PerAxis<int64_t> previous;
-    for (int64_t octave = kShortestRowBytes; octave <= tile_bytes / 4; octave *= 2) {
+    for (int64_t octave = kShortestRowBytes; octave <= tile_bytes / 8; octave *= 2) {
       for (const int64_t row_bytes : {octave, octave * 3 / 2}) {
         const PerAxis<int64_t> size = tile_with_source_rows(row_bytes / problem_.word);
         if (size == previous) continue;

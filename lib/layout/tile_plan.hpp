@@ -71,6 +71,16 @@ struct TilePlan {
   bool has_ragged_ends;  // some destination row does not begin and end on a chunk boundary
   int data_bytes;        // the buffer's first part; the row and column tables follow
   int buffer_bytes;      // all of it
+
+  // The source's lowest and highest bytes, from its address. Its first and last chunks may not be all its own.
+  int64_t src_begin;
+  int64_t src_end;
+  bool src_is_whole_chunks;
+
+  // Neighbouring threads store this many chunks of one row, then of the next; `dst.chunks` is a multiple of it.
+  Divisor chunks_together;
+  Divisor dst_rows;
+
   TileSide dst;
   TileSide src;
   TileAxis axes[kMaxAxes];  // in the order that tiles are walked

@@ -68,12 +68,20 @@ class Gather {
 
 FUNDAL_DEVICE int first_quarter_of(int chunk) { return chunk >> 3 & 3; }
 
+// Turns a store's number into its row's, and returns its chunk in that row.
+FUNDAL_DEVICE int take_chunk(const TilePlan& plan, int& index) {
+  const int within = plan.chunks_together.take_digit(index);
+  int round = index;
+  index = plan.dst_rows.take_digit(round);
+  return round * plan.chunks_together.value() + within;
+}
+
 template <class Word, bool kTabled, bool kSwizzled>
 FUNDAL_DEVICE void store_whole_chunks(const TilePlan& plan, const TileBuffer& buffer, std::byte* dst, int thread) {
   const int count = plan.dst.rows * plan.dst.chunks.value();
   for (int item = thread; item < count; item += kBlockThreads) {
     int index = item;
-    const int chunk = plan.dst.chunks.take_digit(index);
+    const int chunk = take_chunk(plan, index);
     const TileRow row = buffer.dst_rows[index];
     std::byte* const start = dst + row.offset;
     const int first = row.begin - low_bits(start + row.begin, kStoreAlignment) + chunk * kChunkBytes;

@@ -28,22 +28,26 @@ Pool::Block* Pool::take(int64_t bytes, NativeStream stream, bool insist) {
   return block == nullptr ? nullptr : carve(block, size);
 }
 
-void Pool::give_back(Block* block, NativeStream stream) {
+bool Pool::give_back(Block* block, NativeStream stream) {
   const Lock lock(mutex_);
   usage_.in_use -= block->size;
   unsettled_bytes_ += block->size;
   if (--block->slab->blocks_in_use == 0) ++idle_slabs_;
   block->freed_at = ++frees_;
   make_free(block, is_default_stream(stream) ? kQuarantine : address_of(stream));
+  return should_shrink();
 }
 
 void Pool::shrink() {
   Lock lock(mutex_);
-  if (grew_for_want_of_a_wait_ && much_is_unsettled()) settle(lock);
-  const int64_t most_idle = rules_.pooled ? rules_.most_idle_bytes : 0;
-  if (idle_slabs_ == 0 || usage_.reserved - usage_.in_use <= most_idle) return;
+  if (!should_shrink()) return;
   settle(lock);
-  release_idle_slabs(usage_.in_use + most_idle);
+  release_idle_slabs(usage_.in_use + rules_.most_idle_bytes);
+}
+
+bool Pool::should_shrink() const {
+  return (idle_slabs_ > 0 && usage_.reserved - usage_.in_use > rules_.most_idle_bytes) ||
+         (grew_for_want_of_a_wait_ && much_is_unsettled());
 }
 
 void Pool::trim() {

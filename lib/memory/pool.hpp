@@ -62,7 +62,9 @@ class Pool {
     int64_t slabs_acquired = 0;
   };
 
-  Pool(SlabSource& source, PoolRules rules) : source_(source), rules_(rules) {}
+  Pool(SlabSource& source, PoolRules rules) : source_(source), rules_(rules) {
+    if (!rules.pooled) rules_.most_idle_bytes = 0;
+  }
 
   // Null when memory has run out. With a stream of the program's own, waits only on the way to that.
   Block* take(int64_t bytes, NativeStream stream);
@@ -70,8 +72,8 @@ class Pool {
   // For callers that can do without: null too if the block would take a wait, or a slab of its own.
   Block* take_if_cheap(int64_t bytes, NativeStream stream);
 
-  // Does not wait, and needs no device memory. Call shrink() when waiting is acceptable.
-  void give_back(Block* block, NativeStream stream);
+  // Does not wait, and needs no device memory. True if shrink() has work to do, should waiting be acceptable.
+  bool give_back(Block* block, NativeStream stream);
 
   // Releases idle slabs: those beyond the cap, or all.
   void shrink();
@@ -100,7 +102,7 @@ class Pool {
   struct ByOwnerThenSize {
     using is_transparent = void;
     static Key key(const Block* block) { return {block->owner, block->size, block->address}; }
-    static const Key& key(const Key& key) { return key; }
+    static Key key(const Key& key) { return key; }
     bool operator()(const auto& a, const auto& b) const { return key(a) < key(b); }
   };
 
@@ -118,6 +120,7 @@ class Pool {
   void reassign(int64_t from, int64_t to, int64_t freed_by);
   [[nodiscard]] int64_t owner_after(int64_t owner) const;
   [[nodiscard]] bool much_is_unsettled() const;
+  [[nodiscard]] bool should_shrink() const;
   void settle(Lock& lock);
 
   Block* add_slab(int64_t bytes);

@@ -56,8 +56,8 @@ void Allocator::free(void* address, OptionalStream stream, Purpose purpose) {
   Pool& pool = pools_.at(place);
   if (checker_ != nullptr) {
     warn_on_failure([&] { report(checker_->retire(std::move(*allocation))); });
-  } else {
-    pool.give_back(allocation->block, ordering_stream(place, stream));
+  } else if (!pool.give_back(allocation->block, ordering_stream(place, stream))) {
+    return;
   }
   if (!stream) warn_on_failure([&] { pool.shrink(); });
 }

@@ -8,7 +8,7 @@
 namespace fundal {
 namespace {
 
-constexpr int64_t kParcelBytes = 16 * MiB;
+constexpr int64_t kParcelBytes = 1 * MiB;
 constexpr int64_t kLeastBytesAlone = 1 * MiB;
 
 Span checked_span(const void* address, std::size_t bytes, const char* role) {
@@ -125,15 +125,17 @@ std::byte* Mirror::allocate(int64_t bytes) {
 // Pieces that overlap on the host overlap in the same way on the device, so that aliases stay aliases.
 void Mirror::lay_out() {
   const Piece& root = graph_.root();
-  by_address_.clear();
+  std::vector<std::pair<int64_t, Piece*>> sorted;
   for (Piece* piece : Pieces(uploaded_).subspan(1)) {
     if (root.span.contains(piece->span)) {
       piece->device_address = root.device_address + (piece->span.begin - root.span.begin);
     } else {
-      by_address_.push_back(piece);
+      sorted.emplace_back(piece->span.begin, piece);
     }
   }
-  std::ranges::sort(by_address_, {}, [](const Piece* piece) { return piece->span.begin; });
+  std::ranges::stable_sort(sorted, {}, &std::pair<int64_t, Piece*>::first);
+  by_address_.clear();
+  for (const auto& [address, piece] : sorted) by_address_.push_back(piece);
 
   std::vector<int64_t> offsets;
   int64_t host_end = 0;

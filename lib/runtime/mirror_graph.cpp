@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <utility>
 
 #include "base/text.hpp"
 
@@ -69,7 +68,7 @@ void MirrorGraph::attach(Span owner, const View* component, int64_t descriptor_b
                     is_contiguous(*component) ? nullptr : std::make_shared<View>(*component)};
   note_structs(piece);
   for (std::size_t k = 0; k < slots_.size(); ++k) {
-    Link& link = links_.try_emplace(links_.end(), slots_[k])->second;
+    Link& link = links_.try_emplace(links_.end(), slots_[k], &memory_)->second;
     link.ambiguous = slots_.size() > 1;
     if (!link.ambiguous || link.targets.empty() || !is_current(slots_[k], link)) {
       const int64_t room = (k + 1 < slots_.size() ? slots_[k + 1] : owner.end) - slots_[k];
@@ -82,17 +81,20 @@ void MirrorGraph::attach(Span owner, const View* component, int64_t descriptor_b
 }
 
 std::vector<Piece*> MirrorGraph::prune() {
-  for (auto& [slot, link] : links_) link.reached = false;
+  ++prunings_;
+  std::size_t links_reached = 0;
   std::vector<Piece*> reached{&root_};
   for (std::size_t next = 0; next < reached.size(); ++next) {
     for (auto& [slot, link] : links_in(*reached[next])) {
-      if (link.reached || word_at(pointer_to(slot)) == 0) continue;
+      if (link.reached_by == prunings_ || word_at(pointer_to(slot)) == 0) continue;
       if (!is_current(slot, link)) refuse_changed(slot, "attach it again");
-      link.reached = true;
+      link.reached_by = prunings_;
+      ++links_reached;
       for (Piece& target : link.targets) reached.push_back(&target);
     }
   }
-  std::erase_if(links_, [](const auto& entry) { return !entry.second.reached; });
+  if (links_reached < links_.size())
+    std::erase_if(links_, [&](const auto& entry) { return entry.second.reached_by != prunings_; });
   return reached;
 }
 

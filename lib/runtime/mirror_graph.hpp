@@ -28,18 +28,20 @@ struct Piece {
 };
 
 struct Link {
-  std::vector<std::byte> descriptor;
+  explicit Link(std::pmr::memory_resource* memory) : descriptor(memory), targets(memory) {}
+
+  std::pmr::vector<std::byte> descriptor;
 
   // Several if the owner has other pointers to the same address, as we cannot tell which is which.
-  std::vector<Piece> targets;
+  std::pmr::vector<Piece> targets;
   bool ambiguous = false;
-  bool reached = false;
+  int64_t reached_by = 0;  // the latest pruning that found it
 
   [[nodiscard]] int64_t address() const;
 };
 
 class MirrorGraph {
-  using Links = std::map<int64_t, Link>;  // by the pointer's own address
+  using Links = std::pmr::map<int64_t, Link>;  // by the pointer's own address
 
  public:
   explicit MirrorGraph(Span root) : root_{root, std::max<int64_t>(root.size(), 1)} {}
@@ -62,7 +64,9 @@ class MirrorGraph {
   void note_structs(const Piece& piece);
 
   Piece root_;
-  Links links_;
+  std::pmr::unsynchronized_pool_resource memory_;  // keeps many small links cheap to make and to walk
+  Links links_{&memory_};
+  int64_t prunings_ = 0;
   SpanMap<int64_t> nested_structs_;  // where owners may be, and the size of each
   std::vector<int64_t> slots_;       // of the attach in progress; kept for its memory
 };

@@ -45,8 +45,12 @@ GPU(Stream_t) on(void* stream) { return static_cast<GPU(Stream_t)>(stream); }
 unsigned blocks_for(std::size_t threads) { return static_cast<unsigned>((threads + kThreads - 1) / kThreads); }
 
 class Calls final : public VendorCalls {
-  void copy_and_wait(void* dst, const void* src, std::size_t bytes) override {
+  void copy_blocking(void* dst, const void* src, std::size_t bytes) override {
     check(GPU(Memcpy)(dst, src, bytes, GPU(MemcpyDefault)));
+  }
+
+  void copy_and_wait(void* dst, const void* src, std::size_t bytes) override {
+    copy_blocking(dst, src, bytes);
     check(GPU(StreamSynchronize)(nullptr));
   }
 

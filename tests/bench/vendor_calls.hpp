@@ -24,6 +24,7 @@ class VendorCalls {
  public:
   virtual ~VendorCalls() = default;
 
+  virtual void copy_blocking(void* dst, const void* src, std::size_t bytes) = 0;
   virtual void copy_and_wait(void* dst, const void* src, std::size_t bytes) = 0;
   virtual void copy_rows_and_wait(Box dst, Box src, BoxSize size) = 0;
   virtual void copy(void* dst, const void* src, std::size_t bytes, void* stream) = 0;

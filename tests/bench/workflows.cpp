@@ -33,8 +33,8 @@ std::vector<fundal_view> faces_of(const void* array, int64_t side) {
 
 void pipeline(Bench& bench) {
   bench.report.begin_group("pipeline", "the same uploads, kernels and downloads in turn");
-  constexpr int64_t kPieces = 16;
-  constexpr std::size_t kPiece = 32 * MiB;
+  constexpr int64_t kPieces = 64;
+  constexpr std::size_t kPiece = 8 * MiB;
   const Bytes values = random_bytes(kPieces * kPiece, 1);
   const Memory input(std::ssize(values), FUNDAL_SPACE_PINNED);
   const Memory output(input.size(), FUNDAL_SPACE_PINNED);
@@ -66,7 +66,7 @@ void pipeline(Bench& bench) {
   for (std::byte& value : expected) value = static_cast<std::byte>(static_cast<int>(value) + 1);
   verify("the pipeline", output.data(), dense(expected.data(), 8, {output.size() / 8}));
   const Seconds seconds = time_calls([&] { run_on(streams.size()); }, [&] { run_on(1); });
-  bench.report.add_time("16 pieces of 32 MiB on three streams", seconds.ours, seconds.baseline);
+  bench.report.add_time("64 pieces of 8 MiB on three streams", seconds.ours, seconds.baseline);
 }
 
 void mirror_upload(Bench& bench) {
@@ -93,7 +93,7 @@ void mirror_upload(Bench& bench) {
   const auto one_by_one = [&] {
     for (const Bytes& component : data) {
       separate.push_back(bench.vendor->allocate(component.size()));
-      bench.vendor->copy(separate.back(), component.data(), component.size(), nullptr);
+      bench.vendor->copy_blocking(separate.back(), component.data(), component.size());
     }
     must(fundal_sync());
   };

@@ -17,7 +17,7 @@ cd "$1/abi"
     cc -E -P "$root/include/fundal.h" | tr '\n' ' ' | grep -oE "[a-z_* ]+ $name\([^;]*\)"
     echo '{ return 0; }'
   done
-  cc -E -P "$root/include/fundal_heap.h" | grep -oE 'FUNDAL_[A-Z_]+ =' | while read -r name _; do
+  cc -E -P "$root/include/fundal_heap.h" | grep -oE 'FUNDAL_[A-Z_]+ = ' | while read -r name _; do
     echo "enum { ${name}_VALUE = $name } fundal_constant_$name;"
   done
 } >stand_in.c

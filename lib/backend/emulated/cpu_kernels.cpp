@@ -12,10 +12,10 @@ void for_each_thread(Step step) {
   for (int thread = 0; thread < kBlockThreads; ++thread) step(thread);
 }
 
-// Like the GPU's, it overwrites the whole chunk. It reads no byte before the row, which may not be the program's.
-void fetch_chunk(std::byte* to, const std::byte* from, int bytes, int skip) {
+// Like the GPU's, it overwrites the whole chunk.
+void fetch_chunk(std::byte* to, const std::byte* from, int bytes) {
   std::memset(to, 0, kChunkBytes);
-  std::memcpy(to + skip, from + skip, static_cast<std::size_t>(bytes - skip));
+  std::memcpy(to, from, static_cast<std::size_t>(bytes));
 }
 
 }  // namespace

@@ -140,7 +140,8 @@ class EmulatedBackend final : public Backend, private Engine {
 
   std::unique_lock<std::mutex> enter() {
     std::unique_lock lock(mutex_);
-    if (calls_until_failure > 0 && --calls_until_failure == 0) fail(FUNDAL_ERR_BACKEND, "emulated: injected failure");
+    if (calls_until_failure > 0 && calls_until_failure.fetch_sub(1) == 1)
+      fail(FUNDAL_ERR_BACKEND, "emulated: injected failure");
     return lock;
   }
 

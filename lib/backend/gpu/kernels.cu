@@ -21,7 +21,7 @@ __global__ void __launch_bounds__(kBlockThreads)
 }
 
 struct FetchChunk {
-  __device__ void operator()(std::byte* to, const std::byte* from, int bytes, int /*skip*/) const {
+  __device__ void operator()(std::byte* to, const std::byte* from, int bytes) const {
     vendor::fetch_chunk(to, from, bytes);
   }
 };

@@ -44,7 +44,6 @@ __device__ inline void fetch_chunk(std::byte* shared, const std::byte* global, [
   asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(unsigned(__cvta_generic_to_shared(shared))),
                "l"(global), "r"(bytes));
 #else
-  // An aligned chunk lies within one page, so reading all of it cannot fault.
   *reinterpret_cast<uint4*>(shared) = *reinterpret_cast<const uint4*>(global);
 #endif
 }
