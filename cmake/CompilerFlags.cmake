@@ -16,6 +16,9 @@ set(CMAKE_INSTALL_RPATH "$ORIGIN/${lib_from_bin}")
 # A parent project without a build type should still get a fast library.
 add_compile_options($<$<CONFIG:>:-O2>)
 
+# flang warns of c_loc on logical arrays, which Fortran has allowed since 2008, once for every specific.
+add_compile_options($<$<COMPILE_LANG_AND_ID:Fortran,LLVMFlang>:-w>)
+
 if(FUNDAL_STRICT)
   set(c_warnings -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wsign-conversion -Werror)
   set(cxx_warnings -Wnon-virtual-dtor -Woverloaded-virtual)

@@ -39,6 +39,7 @@ program derived_types
   do i = 1, N
     if (s(i)%total /= 2*i + 1 - mod(i, 2) .or. any(s(i)%c(2, :) /= 2*i) .or. any(s(i)%c(:1, :) /= i)) error stop 'wrong values'
   end do
+  deallocate (s)
 
 contains
 

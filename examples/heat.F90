@@ -33,6 +33,7 @@ program heat
   call dev_free(u)
   call dev_free(next)
   error = maxval(abs(final - exp(-3*STEPS*DT)*initial))
+  deallocate (initial, final)
   print '(a, i0, a, i0, 3a, es8.2)', 'Heat equation, ', N, '^3 cells, ', STEPS, ' steps on the ', dev_backend_name(), &
     ' back end: largest error ', error
   if (.not. error < 1e-3_real64) error stop 'the result is not the analytic solution'

@@ -26,4 +26,5 @@ program unstructured
   call dev_memcpy_from_device_unstr(a)
   call dev_free_unstr(a)
   if (any(a /= reshape([((1 + i*j, i=1, 100), j=1, 50)], shape(a)))) error stop 'wrong values'
+  deallocate (a)
 end program unstructured

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <bit>
+#include <utility>
 
 #include "layout/tile_store.hpp"
 
@@ -10,24 +11,28 @@ namespace {
 
 constexpr int kBanks = 32;
 constexpr int kWarpThreads = 32;
-constexpr int kSampledThreads = 3 * kWarpThreads;
+constexpr int kSampledWarps = 4;
+constexpr int kSampledThreads = kSampledWarps * kWarpThreads;
 constexpr int kBankLineBytes = 128;
 
-// The slot of the first word that each thread gathers.
+// The slot of one word that each thread gathers, for warps from all over a tile, each at another step of its chunk.
 using Sample = std::array<int, kSampledThreads>;
 
 Sample sample_slots(const TilePlan& plan, const std::byte* dst, const std::byte* src) {
+  const int warps_in_tile = plan.dst.rows * plan.dst.chunks.value() / kWarpThreads;
   Sample slots{};
   TileRow row{};
-  int item = 0;
-  for (int& slot : slots) {
-    int index = item++;
+  int row_index = -1;
+  for (int thread = 0; thread < kSampledThreads; ++thread) {
+    const int warp = thread / kWarpThreads;
+    int index = warp * warps_in_tile / kSampledWarps * kWarpThreads + thread % kWarpThreads;
     const int chunk = take_chunk(plan, index);
-    if (chunk % plan.chunks_together.value() == 0) row = find_row<Side::dst>(plan, dst, src, 0, index);
+    if (std::exchange(row_index, index) != index) row = find_row<Side::dst>(plan, dst, src, 0, index);
+
     const int skew = low_bits(pointer_to(address_of(dst) + row.offset), kStoreAlignment);
-    const int first = chunk * kChunkBytes - skew;
-    const int rotation = plan.word <= 4 ? 4 * first_quarter_of(chunk) : 0;
-    slot = row.slot + column_slot(plan, (std::max(first, 0) + rotation) / plan.word);
+    const int step = (5 * warp ^ (plan.word <= 4 ? 4 * first_quarter_of(chunk) : 0)) % kChunkBytes;
+    const int first = std::max(chunk * kChunkBytes - skew, 0);
+    slots[static_cast<std::size_t>(thread)] = row.slot + column_slot(plan, (first + step) / plan.word);
   }
   return slots;
 }
@@ -56,17 +61,14 @@ int count_passes(const Sample& slots, int word, int shift) {
 }  // namespace
 
 // Wider words make fewer gathers, and so can afford more passes for each.
-bool is_good_enough(int passes, int word) {
-  return passes <= kSampledThreads / kWarpThreads * (word <= 2 ? 1 : word / 2) + 1;
-}
+bool is_good_enough(int passes, int word) { return passes <= kSampledWarps * (word <= 2 ? 1 : word / 2) + 1; }
 
 int choose_swizzle(TilePlan& plan, const std::byte* dst, const std::byte* src) {
   const Sample slots = sample_slots(plan, dst, src);
   int fewest = INT32_MAX;
   for (const int shift : {kNoSwizzle, 3, 4, 5, 6, 7, 8}) {
     // Swizzling costs instructions, so it must save more than a little.
-    const int passes =
-        count_passes(slots, plan.word, shift) + (shift == kNoSwizzle ? 0 : kSampledThreads / kWarpThreads / 2);
+    const int passes = count_passes(slots, plan.word, shift) + (shift == kNoSwizzle ? 0 : kSampledWarps / 2);
     if (passes < fewest) {
       fewest = passes;
       plan.swizzle_shift = shift;

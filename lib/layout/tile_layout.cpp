@@ -249,6 +249,7 @@ TilePlan lay_out_tiles(const TileProblem& problem, const TileRules& rules, const
     fewest = std::min(fewest, passes);
   };
   consider(describe(problem, rules, shape, kChunkBytes));
+  if (problem.word == 1) consider(describe(problem, rules, shape, 2 * kChunkBytes));
 
   // A long row may lie in a quarter of the banks whatever the swizzle. Then a warp should take a line of four rows.
   constexpr int kChunksPerLine = 8;

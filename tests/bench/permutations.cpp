@@ -71,8 +71,13 @@ void random_permutations(Bench& bench) {
   if (bench.vendor == nullptr) return;
   bench.report.begin_group("planning", "the second call on the same shape");
   bench.report.add_time("first call, median", median(planning.first_call), median(planning.second_call));
-  bench.report.add_time("first call, slowest", std::ranges::max(planning.first_call),
-                        std::ranges::max(planning.second_call));
+  const auto at_share = [](std::vector<double> times, std::size_t percent) {
+    std::ranges::sort(times);
+    return times[(times.size() - 1) * percent / 100];
+  };
+  bench.report.add_time("first call, 99th percentile", at_share(planning.first_call, 99),
+                        at_share(planning.second_call, 99));
+  bench.report.add_time("first call, slowest", at_share(planning.first_call, 100), at_share(planning.second_call, 100));
 }
 
 }  // namespace bench

@@ -29,6 +29,8 @@ if(FUNDAL_HAS_MPI)
               ENV ${FUNDAL_MPI_ENVIRONMENT} LABELS mpi)
 endif()
 
+fundal_test(docs COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/docs_test.py ${PROJECT_SOURCE_DIR})
+
 fundal_test(info ${everywhere} COMMAND fundal-info PRINTS "^libfundal ${PROJECT_VERSION}" "Self-test: passed" "FUNDAL_POOL=on")
 fundal_test(info.bad_setting ON nonsense COMMAND fundal-info ENDS fails PRINTS "FUNDAL_BACKEND=\"nonsense\"")
 
