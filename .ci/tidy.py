@@ -16,7 +16,7 @@ def write_database(build: pathlib.Path) -> tuple[pathlib.Path, list[str]]:
     commands = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
         if entry["file"].endswith((".c", ".cpp")):
-            entry["command"] = re.sub(r" -include \S+cmake_pch\S+| -W\S+", "", entry["command"])
+            entry["command"] = re.sub(r" -include \S+cmake_pch\S+| -W\S+", "", entry["command"]) + " -w"
             commands[entry["file"]] = entry
     folder = build / "tidy"
     folder.mkdir(exist_ok=True)

@@ -27,14 +27,18 @@ catch_program(contract_tests
 target_link_libraries(contract_tests PRIVATE FUNDAL::c)
 set(everywhere ON host emulated GPU COMMAND contract_tests)
 fundal_test(contract ${everywhere} ENV FUNDAL_THREADS=4 FUNDAL_EMULATED_DEVICES=3)
-fundal_test(contract.no_pool ${everywhere} "~[pool]~[views]~[.]" ENV FUNDAL_POOL=off FUNDAL_THREADS=1 TEST_ROUNDS=300)
-fundal_test(contract.checked ${everywhere} "~[pool]~[views]~[.],[check]" ENV FUNDAL_CHECK=on TEST_ROUNDS=300)
+fundal_test(contract.no_pool ${everywhere} "~[pool]~[views]~[.]" ENV FUNDAL_POOL=off FUNDAL_THREADS=1 TEST_ROUNDS=300
+            LABELS variant)
+fundal_test(contract.checked ${everywhere} "~[pool]~[views]~[.],[check]" ENV FUNDAL_CHECK=on TEST_ROUNDS=300
+            LABELS variant)
 fundal_test(contract.limit ${everywhere} "[limit]" ENV FUNDAL_MEMORY_LIMIT=64M)
 fundal_test(contract.keep ${everywhere} "[keep]" ENV FUNDAL_POOL_KEEP=100M)
 fundal_test(contract.threads ${everywhere} "[threads]" ENV FUNDAL_LOG=info PRINTS "1:using the .* back end")
 fundal_test(contract.soak ${everywhere} "[soak]" LABELS soak)
 fundal_test(contract.large ${everywhere} "[large]" LABELS large)
 fundal_test(contract.heap ON host COMMAND contract_tests "[host]")
+# Without peers, a pool waits for its own device alone.
+fundal_test(contract.one_device ON emulated COMMAND contract_tests "[pool]" ENV FUNDAL_EMULATED_DEVICES=1)
 fundal_test(contract.devices ON emulated COMMAND contract_tests "[devices],[emulated]" ENV FUNDAL_EMULATED_DEVICES=3)
 
 if(FUNDAL_HAS_CUDA)

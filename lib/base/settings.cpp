@@ -113,7 +113,7 @@ class Reader {
       fail(FUNDAL_ERR_INVALID_ARGUMENT, "{}={} cannot be read; use {}", name, in_quotes(raw(name).substr(0, 200)),
            accepted);
     }
-    target = *parsed;
+    target = *parsed;  // NOLINT(bugprone-optional-value-conversion): only some targets are optional
   }
 
   void note(const char* name, std::string_view value, std::string_view default_text) {

@@ -116,7 +116,7 @@ void Allocator::out_of_memory(const Request& request) {
   std::vector<Allocation> largest = registry_.all();
   std::erase_if(largest,
                 [&](const Allocation& other) { return !other.place.on_gpu() || other.place.device != device; });
-  std::ranges::stable_sort(largest, std::greater<>(), &Allocation::bytes);
+  std::ranges::sort(largest, std::greater<>(), &Allocation::bytes);
   for (std::size_t k = 0; k < std::min(largest.size(), kMostListed); ++k) {
     message += (k == 0 ? "; the largest live allocations are " : ", ") + describe(largest[k]);
   }

@@ -24,6 +24,13 @@ TEST_CASE("The host can make, read, reset and destroy a heap") {
   expect_failure(fundal_heap_reset(stale), 108, {"destroyed"});
 }
 
+TEST_CASE("A heap's statistics wait for every stream") {
+  const Heap heap(1000);
+  const Stream stream;
+  expect_ok(set_bytes(&fundal_heap { heap } -> failed_requests, 1, 5, stream));
+  CHECK(heap.stats().failed_requests == 5);
+}
+
 TEST_CASE("A heap fills to the last byte, then refuses, then reuses", "[.host]") {
   const Heap heap(64 * KiB);
   std::vector<void*> blocks;

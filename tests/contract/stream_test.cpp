@@ -19,6 +19,9 @@ TEST_CASE("A stream runs its work in order, and an event orders another stream")
   const Event filled(FUNDAL_EVENT_NO_TIMING);
   const Memory device(kBytes);
   const Memory pinned(kBytes, FUNDAL_SPACE_PINNED);
+  // The pool hands back the blocks of the previous section, with the right answer still in them.
+  device.write(all(kBytes, 0));
+  pinned.write(all(kBytes, 0));
   expect_ok(set_bytes(device.data(), kBytes, 1, first));
   expect_ok(set_bytes(device.data(), kBytes, 2, first));
   expect_ok(fundal_event_record(filled, first));
@@ -93,6 +96,34 @@ TEST_CASE("A blocking call follows blocking streams, and every stream sees its r
   }
 }
 
+TEST_CASE("Blocking fills and batches keep their place too") {
+  const Stream blocking(0);
+  const Memory device(kBytes);
+  const Memory pinned(kBytes, FUNDAL_SPACE_PINNED);
+  expect_ok(set_bytes(pinned.data(), kBytes, 1, blocking));
+  expect_ok(set_bytes(pinned.data(), kBytes, 2));
+  blocking.sync();
+  expect_same(seen_by_host(pinned), all(kBytes, 2));
+
+  device.write(all(kBytes, 3));
+  const Batch batch;
+  const fundal_view dst = dense(pinned.data(), 1, {kBytes});
+  const fundal_view src = dense(device.data(), 1, {kBytes});
+  expect_ok(fundal_batch_add(batch, &dst, &src));
+  expect_ok(fundal_batch_run(batch, nullptr));
+  expect_same(seen_by_host(pinned), all(kBytes, 3));
+}
+
+TEST_CASE("A stream of another device still orders a copy", "[.devices]") {
+  const Stream stream;
+  const Memory pinned(kBytes, FUNDAL_SPACE_PINNED);
+  const Memory there(kBytes, FUNDAL_SPACE_DEVICE, nullptr, 1);
+  pinned.write(all(kBytes, 0));
+  expect_ok(set_bytes(pinned.data(), kBytes, 6, stream));
+  expect_ok(fundal_memcpy(there.data(), pinned.data(), kBytes, stream));
+  expect_same(there.read(), all(kBytes, 6));
+}
+
 TEST_CASE("A freed block is not reused under work that is still queued", "[pool]") {
   expect_ok(fundal_pool_trim());
   constexpr int64_t kWholeSlab = 32 * MiB;
@@ -155,6 +186,14 @@ TEST_CASE("Events measure time") {
   expect_ok(fundal_event_record(stop, stream));
   expect_ok(fundal_event_elapsed(start, stop, &seconds));
   CHECK(seconds > 0);
+
+  const Stream other;
+  expect_ok(fundal_event_record(start, other));
+  expect_ok(fundal_event_record(stop, stream));
+  expect_ok(fundal_event_elapsed(start, stop, &seconds));
+  int done = 0;
+  expect_ok(fundal_event_query(start, &done));
+  CHECK(done == 1);
   expect_failure(fundal_event_elapsed(start, untimed, &seconds), 108, {"without timing"});
 }
 

@@ -11,4 +11,4 @@ sources=("$root"/tests/fuzz/fuzz_target.cpp "$root"/lib/base/{settings,text}.cpp
 flags=(-std=c++20 -O1 -g '-fsanitize=fuzzer,address,undefined' -fno-sanitize-recover=all)
 printf '%s\0' "${sources[@]}" | xargs -0 -n1 -P"$(nproc)" clang++-19 "${flags[@]}" -I"$root/include" -I"$root/lib" -c
 clang++-19 "${flags[@]}" ./*.o -o fuzz
-./fuzz -seed=1 -max_total_time="${2:-30}" -timeout=2 -max_len=512 -verbosity=0 -print_final_stats=1
+./fuzz -seed=1 -max_total_time="${2:-30}" -timeout=2 -max_len=512 -verbosity=0 -print_funcs=0 -print_final_stats=1
