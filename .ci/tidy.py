@@ -1,42 +1,62 @@
 """Runs clang-tidy on every C and C++ file of a build.
 
 usage: tidy.py BUILD_DIR
+Most of its time goes on the standard headers, so the C++ files of a folder that share their flags are checked as one.
 """
 import json
 import os
 import pathlib
-import re
+import shlex
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+SETTINGS = pathlib.Path(__file__).resolve().parent.parent / ".clang-tidy"
 
-def write_database(build: pathlib.Path) -> tuple[pathlib.Path, list[str]]:
-    """One command a file, without GCC's precompiled headers and warning options, which clang cannot read."""
-    commands = {}
+
+def read_groups(build: pathlib.Path) -> dict[tuple[str, str], list[str]]:
+    """The files, by what they have in common and by their flags; clang cannot read GCC's other options."""
+    groups: dict[tuple[str, str], list[str]] = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
-        if entry["file"].endswith((".c", ".cpp")):
-            entry["command"] = re.sub(r" -include \S+cmake_pch\S+| -W\S+", "", entry["command"]) + " -w"
-            commands[entry["file"]] = entry
-    folder = build / "tidy"
+        file = entry["file"]
+        if file.endswith((".c", ".cpp")):
+            words = shlex.split(entry["command"].replace("-isystem ", "-isystem"))
+            flags = shlex.join(word for word in words if word.startswith(("-D", "-I", "-isystem", "-std=")))
+            groups.setdefault((file if file.endswith(".c") else os.path.dirname(file), flags), []).append(file)
+    return groups
+
+
+def write_database(build: pathlib.Path) -> list[pathlib.Path]:
+    folder = build.resolve() / "tidy"
     folder.mkdir(exist_ok=True)
-    (folder / "compile_commands.json").write_text(json.dumps(list(commands.values())))
-    return folder, sorted(commands)
+    units: list[pathlib.Path] = []
+    commands = []
+    for (_, flags), files in sorted(read_groups(build).items(), key=lambda group: -len(group[1])):
+        unit = pathlib.Path(files[0])
+        if len(files) > 1:
+            unit = folder / f"{unit.parent.name}{len(units)}.cpp"
+            unit.write_text("".join(f'#include "{file}"  // NOLINT(bugprone-suspicious-include)\n' for file in files))
+        units.append(unit)
+        commands.append({"directory": str(folder), "file": str(unit), "command": f"cc -w {flags} -c {unit}"})
+    (folder / "compile_commands.json").write_text(json.dumps(commands))
+    return units
 
 
 def main() -> int:
-    database, files = write_database(pathlib.Path(sys.argv[1]))
+    build = pathlib.Path(sys.argv[1])
+    units = write_database(build)
 
-    def is_clean(file: str) -> bool:
-        run = subprocess.run(["clang-tidy-19", "--quiet", "-p", database, file], capture_output=True, text=True)
+    def is_clean(unit: pathlib.Path) -> bool:
+        command = ["clang-tidy-19", "--quiet", f"--config-file={SETTINGS}", "-p", str(build / "tidy"), str(unit)]
+        run = subprocess.run(command, capture_output=True, text=True)
         if run.returncode != 0:
             print(run.stdout or run.stderr, flush=True)
         return run.returncode == 0
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        clean = sum(pool.map(is_clean, files))
-    print(f"clang-tidy: {clean} of {len(files)} files are clean")
-    return 0 if files and clean == len(files) else 1
+        clean = sum(pool.map(is_clean, units))
+    print(f"clang-tidy: {clean} of {len(units)} groups of files are clean")
+    return 0 if units and clean == len(units) else 1
 
 
 if __name__ == "__main__":

@@ -4,8 +4,7 @@
 #include "backend/emulated/emulated_backend.hpp"
 #include "support/catch.hpp"
 
-using namespace support;
-
+namespace support {
 namespace {
 
 // A typical job, as steps that can each be tried again.
@@ -146,3 +145,5 @@ TEST_CASE("Freeing needs no memory from the back end") {
   fundal::refuse_emulated_allocations(false);
   CHECK(stats().reserved_bytes == 0);
 }
+
+}  // namespace support
