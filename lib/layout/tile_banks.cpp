@@ -13,7 +13,7 @@ constexpr int kBanks = 32;
 constexpr int kWarpThreads = 32;
 constexpr int kSampledWarps = 4;
 constexpr int kSampledThreads = kSampledWarps * kWarpThreads;
-constexpr int kBankLineBytes = 128;
+constexpr unsigned kBankLineBytes = 128;
 
 // The slot of one word that each thread gathers, for warps from all over a tile, each at another step of its chunk.
 using Sample = std::array<int, kSampledThreads>;
@@ -37,23 +37,22 @@ Sample sample_slots(const TilePlan& plan, const std::byte* dst, const std::byte*
   return slots;
 }
 
-// A pass serves one line of each bank, to as many threads as want it.
-int count_passes(const Sample& slots, int word, int shift) {
-  const int bank_bytes = std::max(word, 4);
-  const auto threads_together = static_cast<std::size_t>(kBankLineBytes / bank_bytes);
+// A pass serves one line of each bank, to as many threads as want it. Stops counting once it has reached `enough`.
+int count_passes(const Sample& slots, int word, int shift, int enough) {
+  const auto bank_bytes = static_cast<unsigned>(std::max(word, 4));
+  const std::size_t threads_together = kBankLineBytes / bank_bytes;
   int passes = 0;
-  for (std::size_t first = 0; first < slots.size(); first += threads_together) {
+  for (std::size_t first = 0; first < slots.size() && passes < enough; first += threads_together) {
     std::array<std::uint64_t, kBanks> lines_of_bank{};  // as a hashed set, which is exact enough
+    std::array<std::uint8_t, kBanks> line_count{};
     for (const int slot : std::span(slots).subspan(first, threads_together)) {
-      const int address = swizzled(slot, shift);
-      const auto bank = static_cast<std::size_t>(address % kBankLineBytes >> std::countr_zero(unsigned(bank_bytes)));
-      lines_of_bank[bank] |= std::uint64_t{1} << static_cast<unsigned>(address / kBankLineBytes % 61);
+      const auto address = static_cast<unsigned>(swizzled(slot, shift));
+      const unsigned bank = address % kBankLineBytes >> std::countr_zero(bank_bytes);
+      const std::uint64_t line = std::uint64_t{1} << (address / kBankLineBytes % 61);
+      if ((lines_of_bank[bank] & line) == 0) ++line_count[bank];
+      lines_of_bank[bank] |= line;
     }
-    // Each round takes one line from every bank, which is quicker here than counting bits without the instruction.
-    for (std::uint64_t left = 1; left != 0; ++passes) {
-      left = 0;
-      for (std::uint64_t& lines : lines_of_bank) left |= lines &= lines - 1;
-    }
+    passes += std::ranges::max(line_count);
   }
   return passes;
 }
@@ -68,7 +67,7 @@ int choose_swizzle(TilePlan& plan, const std::byte* dst, const std::byte* src) {
   int fewest = INT32_MAX;
   for (const int shift : {kNoSwizzle, 3, 4, 5, 6, 7, 8}) {
     // Swizzling costs instructions, so it must save more than a little.
-    const int passes = count_passes(slots, plan.word, shift) + (shift == kNoSwizzle ? 0 : kSampledWarps / 2);
+    const int passes = count_passes(slots, plan.word, shift, fewest) + (shift == kNoSwizzle ? 0 : kSampledWarps / 2);
     if (passes < fewest) {
       fewest = passes;
       plan.swizzle_shift = shift;

@@ -32,7 +32,7 @@ class PlanCache {
   };
 
   std::mutex mutex_;
-  std::unordered_map<Key, KernelPlan, Hash> plans_;
+  std::unordered_map<Key, KernelPlan, Hash> plans_{kCapacity};
 };
 
 }  // namespace fundal
