@@ -3,9 +3,9 @@
 
 #include <iterator>
 #include <map>
-#include <memory_resource>
 #include <optional>
 
+#include "base/node_store.hpp"
 #include "base/numbers.hpp"
 
 namespace fundal {
@@ -16,21 +16,28 @@ class SpanMap {
   struct Entry {
     Span span;
     Value value;
+
+    template <class From>
+    Entry(Span where, From&& what) : span(where), value(std::forward<From>(what)) {}
   };
 
-  Entry& insert(Span span, Value value) {
-    return entries_.try_emplace(span.begin, Entry{span, std::move(value)}).first->second;
+  template <class From = Value>
+  Entry& insert(Span span, From&& value) {
+    latest_ = entries_.try_emplace(latest_, span.begin, span, std::forward<From>(value));
+    return latest_->second;
   }
 
-  void erase(int64_t begin) { entries_.erase(begin); }
+  void erase(int64_t begin) {
+    extract_if(begin, [](const Value& /*any*/) { return true; });
+  }
 
   // Removes and returns the value of the entry that starts at `begin`, if it passes the test.
   template <class Test>
   std::optional<Value> extract_if(int64_t begin, Test test) {
-    const auto found = entries_.find(begin);
+    const auto found = latest_ != entries_.end() && latest_->first == begin ? latest_ : entries_.find(begin);
     if (found == entries_.end() || !test(found->second.value)) return std::nullopt;
     std::optional<Value> value(std::move(found->second.value));
-    entries_.erase(found);
+    latest_ = entries_.erase(found);
     return value;
   }
 
@@ -49,8 +56,14 @@ class SpanMap {
   [[nodiscard]] auto end() const { return entries_.end(); }
 
  private:
-  std::pmr::unsynchronized_pool_resource nodes_;
-  std::pmr::map<int64_t, Entry> entries_{&nodes_};
+  using Entries = std::pmr::map<int64_t, Entry>;
+  static_assert(sizeof(Entry) <= NodeStore::kLargestValue && alignof(Entry) <= alignof(std::max_align_t));
+
+  NodeStore nodes_;
+  Entries entries_{&nodes_};
+
+  // Where the last change was. A pool hands out neighbouring blocks, so the next rarely needs a search.
+  typename Entries::iterator latest_ = entries_.end();
 };
 
 }  // namespace fundal

@@ -1,7 +1,7 @@
 #include "memory/pool.hpp"
 
 #include <algorithm>
-#include <vector>
+#include <utility>
 
 namespace fundal {
 namespace {
@@ -34,7 +34,7 @@ bool Pool::give_back(Block* block, NativeStream stream) {
   unsettled_bytes_ += block->size;
   if (--block->slab->blocks_in_use == 0) ++idle_slabs_;
   block->freed_at = ++frees_;
-  make_free(block, is_default_stream(stream) ? kQuarantine : address_of(stream));
+  hand_over(block, is_default_stream(stream) ? kQuarantine : address_of(stream));
   return should_shrink();
 }
 
@@ -82,12 +82,12 @@ Pool::Block* Pool::reuse(int64_t size, int64_t owner, Lock& lock) {
 }
 
 Pool::Block* Pool::from_other_streams(int64_t size, int64_t owner) {
-  for (int64_t other = owner_after(kQuarantine); other != kAnyone; other = owner_after(other)) {
+  for (int64_t other = owner_after(kAnyone); other != kAnyone; other = owner_after(other)) {
     if (source_.is_idle(pointer_to(other))) reassign(other, kAnyone, frees_);
   }
   if (Block* const block = sparing_fit(size, kAnyone)) return block;
 
-  for (int64_t other = owner_after(kQuarantine); other != kAnyone; other = owner_after(other)) {
+  for (int64_t other = owner_after(kAnyone); other != kAnyone; other = owner_after(other)) {
     if (Block* const block = sparing_fit(size, other)) {
       source_.order(pointer_to(owner), pointer_to(other));
       return block;
@@ -106,7 +106,7 @@ Pool::Block* Pool::grow(int64_t size, bool may_wait) {
   // Idle slabs that were no use to this request go, unless the pool is lean enough with them. Releasing waits.
   const int64_t peak = std::max(peak_in_use_, usage_.in_use + size);
   if (may_wait) release_idle_slabs(peak + peak / 20 + 2 * rules_.least_slab_bytes - bytes);
-  if (!may_wait && owner_after(kAnyone) == kQuarantine) grew_for_want_of_a_wait_ = true;
+  if (!may_wait && !quarantine_.empty()) grew_for_want_of_a_wait_ = true;
   return add_slab(bytes);
 }
 
@@ -150,6 +150,18 @@ Pool::Block* Pool::carve(Block* block, int64_t size) {
   return block;
 }
 
+// A quarantined block joins only the one before it; the one after would have to be found in the list.
+void Pool::hand_over(Block* block, int64_t owner) {
+  if (owner != kQuarantine) {
+    make_free(block, owner);
+  } else if (block->previous != nullptr && block->previous->owner == kQuarantine) {
+    absorb_next(block->previous);
+  } else {
+    quarantine_.push_back(block);
+    block->owner = kQuarantine;
+  }
+}
+
 // Neighbours merge only if they have the same owner, so that nobody comes to wait for memory that was theirs to use.
 void Pool::make_free(Block* block, int64_t owner) {
   block->owner = owner;
@@ -176,7 +188,7 @@ void Pool::absorb_next(Block* block) {
 
 // Only the blocks freed no later than `freed_by`.
 void Pool::reassign(int64_t from, int64_t to, int64_t freed_by) {
-  // make_free() touches only entries of the new owner, so the position survives as long as it is one of the old.
+  // hand_over() touches only entries of the new owner, so the position survives as long as it is one of the old.
   auto position = free_.lower_bound(Key{from, 0, nullptr});
   for (bool more = position != free_.end() && (*position)->owner == from; more;) {
     const auto current = position++;
@@ -184,11 +196,11 @@ void Pool::reassign(int64_t from, int64_t to, int64_t freed_by) {
     Block* const block = *current;
     if (block->freed_at > freed_by) continue;
     free_.erase(current);
-    make_free(block, to);
+    hand_over(block, to);
   }
 }
 
-// The next owner that has free blocks, or kAnyone after the last.
+// The next stream that has free blocks, or kAnyone after the last.
 int64_t Pool::owner_after(int64_t owner) const {
   const auto found = free_.lower_bound(Key{owner + 1, 0, nullptr});
   return found == free_.end() ? kAnyone : (*found)->owner;
@@ -199,13 +211,20 @@ bool Pool::much_is_unsettled() const { return unsettled_bytes_ >= std::max(rules
 // Other threads carry on during the wait, and what they free meanwhile is not covered by it.
 void Pool::settle(Lock& lock) {
   unsettled_bytes_ = 0;
-  if (owner_after(kAnyone) == kAnyone) return;
+  if (quarantine_.empty() && owner_after(kAnyone) == kAnyone) return;
   const int64_t freed_by = frees_;
   lock.unlock();
   source_.wait_for_device();
   lock.lock();
   for (int64_t owner = owner_after(kAnyone); owner != kAnyone; owner = owner_after(owner)) {
     reassign(owner, kAnyone, freed_by);
+  }
+  // Each block leaves the list first, so that it cannot be cleared twice should the host run out of memory.
+  for (std::size_t k = quarantine_.size(); k-- > 0;) {
+    if (quarantine_[k]->freed_at > freed_by) continue;
+    Block* const block = std::exchange(quarantine_[k], quarantine_.back());
+    quarantine_.pop_back();
+    make_free(block, kAnyone);
   }
 }
 

@@ -6,12 +6,13 @@
 #pragma once
 
 #include <list>
-#include <memory_resource>
 #include <mutex>
 #include <set>
 #include <tuple>
+#include <vector>
 
 #include "backend/backend.hpp"
+#include "base/node_store.hpp"
 
 namespace fundal {
 
@@ -115,6 +116,7 @@ class Pool {
   Block* best_fit(int64_t size, int64_t owner);
   Block* sparing_fit(int64_t size, int64_t owner);
   Block* carve(Block* block, int64_t size);
+  void hand_over(Block* block, int64_t owner);
   void make_free(Block* block, int64_t owner);
   void absorb_next(Block* block);
   void reassign(int64_t from, int64_t to, int64_t freed_by);
@@ -130,9 +132,10 @@ class Pool {
   SlabSource& source_;
   PoolRules rules_;
   std::mutex mutex_;
-  std::pmr::unsynchronized_pool_resource nodes_;
+  NodeStore nodes_;
   std::pmr::polymorphic_allocator<> allocator_{&nodes_};
   std::pmr::set<Block*, ByOwnerThenSize> free_{&nodes_};
+  std::vector<Block*> quarantine_;  // never searched, so not worth sorting
   std::list<Slab> slabs_;
   Usage usage_;
   int64_t peak_in_use_ = 0;

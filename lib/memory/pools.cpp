@@ -111,11 +111,9 @@ Pools::Pools(Backend& backend, const Settings& settings, SlabObserver& observer)
 
 Pools::~Pools() = default;
 
-Pool& Pools::at(Place place) {
+Pool& Pools::create(Place place) {
   Device& device = state(place.device);
   const auto space = static_cast<std::size_t>(place.space);
-  if (Pool* const pool = device.pools[space].load(std::memory_order_acquire)) return *pool;
-
   const std::scoped_lock lock(device.creating);
   if (!device.sources[space]) {
     device.sources[space] = std::make_unique<Source>(*this, place, backend_.memory(place.device).total);

@@ -27,7 +27,10 @@ class Pools {
   Pools(Backend& backend, const Settings& settings, SlabObserver& observer);
   ~Pools();
 
-  Pool& at(Place place);
+  Pool& at(Place place) {
+    Pool* const pool = state(place.device).pools[static_cast<std::size_t>(place.space)].load(std::memory_order_acquire);
+    return pool != nullptr ? *pool : create(place);
+  }
 
   void shrink();
   void trim();
@@ -62,6 +65,8 @@ class Pools {
   };
 
   Device& state(int device) { return devices_[static_cast<std::size_t>(device)]; }
+
+  Pool& create(Place place);
 
   template <class Action>
   void for_each_pool(int device, Action action);

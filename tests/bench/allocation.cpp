@@ -55,7 +55,8 @@ int64_t run_refinement_trace(int64_t& peak_in_use) {
 }  // namespace
 
 void allocation(Bench& bench) {
-  const Extents sizes{4 * KiB, 64 * KiB, MiB, 16 * MiB, 64 * MiB, GiB};
+  // 17 MiB is the smallest block that has a slab, and so a wait, to itself.
+  const Extents sizes{4 * KiB, 64 * KiB, MiB, 16 * MiB, 17 * MiB, 32 * MiB, 64 * MiB, 256 * MiB, GiB};
   must(fundal_finalize());
 
   bench.report.begin_group("allocation", "the vendor's malloc and free");

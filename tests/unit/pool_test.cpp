@@ -1,7 +1,10 @@
 #include "memory/pool.hpp"
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 #include <random>
+#include <set>
 #include <utility>
 
 #include "support/catch.hpp"
@@ -31,6 +34,23 @@ struct FakeSource final : SlabSource {
   int waits = 0;
   int orderings = 0;
   std::function<void()> during_wait;
+};
+
+// Stands in for the host's memory under the pool's own records, for as long as it lives.
+struct FailingHostMemory final : std::pmr::memory_resource {
+  ~FailingHostMemory() override { std::pmr::set_default_resource(real); }
+
+  void* do_allocate(std::size_t bytes, std::size_t alignment) override {
+    if (is_full) throw std::bad_alloc();
+    return real->allocate(bytes, alignment);
+  }
+  void do_deallocate(void* memory, std::size_t bytes, std::size_t alignment) override {
+    real->deallocate(memory, bytes, alignment);
+  }
+  [[nodiscard]] bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
+
+  bool is_full = false;
+  memory_resource* real = std::pmr::set_default_resource(this);
 };
 
 constexpr int64_t kSlab = 32 * MiB;
@@ -89,6 +109,40 @@ TEST_CASE("A block freed during a wait is not cleared by it") {
   pool.take(kSlab, nullptr);
   pool.take(kSlab, nullptr);
   CHECK(source.waits == 2);
+}
+
+TEST_CASE("Quarantined neighbours join up again, in whatever order they were freed") {
+  std::array<std::size_t, 4> order{0, 1, 2, 3};
+  for (bool more = true; more; more = std::ranges::next_permutation(order).found) {
+    FakeSource source;
+    Pool pool(source, kRules);
+    std::array<Pool::Block*, 4> quarters{};
+    for (Pool::Block*& quarter : quarters) quarter = pool.take(kSlab / 4, nullptr);
+    for (const std::size_t k : order) pool.give_back(quarters.at(k), k == 2 ? stream(1) : nullptr);
+    pool.forget(stream(1), false);
+    CHECK(pool.take(kSlab, nullptr) != nullptr);
+    CHECK(source.waits == 1);
+    CHECK(source.held == kSlab);
+  }
+}
+
+TEST_CASE("A block has one user even if the host ran out of memory while the quarantine was being cleared") {
+  constexpr std::size_t kBlocks = 2000;
+  FailingHostMemory host;
+  FakeSource source;
+  Pool pool(source, kRules);
+  std::vector<Pool::Block*> blocks(kBlocks);
+  for (Pool::Block*& block : blocks) block = pool.take(kBlockAlignment, nullptr);
+  for (std::size_t k = 0; k < kBlocks; k += 2) pool.give_back(blocks[k], nullptr);
+  host.is_full = true;
+  REQUIRE_THROWS_AS(pool.trim(), std::bad_alloc);
+  host.is_full = false;
+
+  std::set<std::byte*> live;
+  for (std::size_t k = 0; k < kBlocks; ++k) {
+    REQUIRE(live.insert(pool.take(kBlockAlignment, nullptr)->address).second);
+    pool.trim();
+  }
 }
 
 TEST_CASE("Out of memory, the pool drains, releases and tries again") {

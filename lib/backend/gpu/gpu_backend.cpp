@@ -55,7 +55,7 @@ class GpuBackend final : public Backend, private Engine {
 
   void sync_device(int device) override {
     const auto scope = on(device);
-    check(GPU(DeviceSynchronize)(), "waiting for the device");
+    check(vendor::wait_for_context(), "waiting for the device");
   }
 
   void* allocate(Place place, int64_t bytes) override {

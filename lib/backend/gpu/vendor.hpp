@@ -101,6 +101,7 @@ inline Context current_context() {
   return hipGetDevice(&device) == hipSuccess ? device : kNoContext;
 }
 inline Status make_current(Context context) { return hipSetDevice(context); }
+inline Status wait_for_context() { return hipDeviceSynchronize(); }
 
 inline std::string version_text(int version) { return "HIP " + std::to_string(version); }
 
@@ -157,6 +158,12 @@ inline Context current_context() {
 inline Status make_current(Context context) {
   static auto* const set = driver_function<int(Context)>("cuCtxSetCurrent");
   return static_cast<Status>(set(context));
+}
+
+// What cudaDeviceSynchronize calls. Large allocations are little more than this wait, and the detour adds a fifth.
+inline Status wait_for_context() {
+  static auto* const wait = driver_function<int()>("cuCtxSynchronize");
+  return static_cast<Status>(wait());
 }
 
 inline std::string version_text(int version) {
