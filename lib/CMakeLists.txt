@@ -12,7 +12,7 @@ add_library(fundal_core OBJECT
   base/log.cpp base/settings.cpp base/text.cpp base/trace.cpp base/workers.cpp
   layout/boxes.cpp layout/cpu_copy.cpp layout/cpu_tiles.cpp layout/cpu_vectors.cpp layout/overlap.cpp
   layout/replication.cpp layout/strided_copy.cpp layout/tile_banks.cpp layout/tile_layout.cpp layout/tile_plan.cpp
-  layout/view.cpp
+  layout/tile_shape.cpp layout/view.cpp
   memory/address_table.cpp memory/pool.cpp memory/pools.cpp memory/registry.cpp
   runtime/allocator.cpp runtime/arrays.cpp runtime/batch.cpp runtime/bridge.cpp runtime/checker.cpp runtime/copier.cpp
   runtime/heap.cpp runtime/mirror.cpp runtime/mirror_graph.cpp runtime/mpi_support.cpp runtime/pins.cpp

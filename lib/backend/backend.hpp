@@ -15,7 +15,7 @@ struct RunPlan;
 struct TilePlan;
 
 // Raise it with any change to this file or to the plans, so that a plugin from another build is refused.
-constexpr int kBackendVersion = 1;
+constexpr int kBackendVersion = 2;
 
 enum class Space {
   device = FUNDAL_SPACE_DEVICE,

@@ -14,10 +14,10 @@ CpuTiles::CpuTiles(const TilePlan& plan, const StridedCopy& copy, const CpuVecto
       copy_(copy),
       vectors_(vectors),
       streaming_(streaming),
-      pitch_(round_up(plan.dst.most_steps * plan.dst.step_bytes + kColumnBatch * plan.word, 128) + kLineBytes),
+      pitch_(round_up(plan.dst.most_bytes + kColumnBatch * plan.word, 128) + kLineBytes),
       buffer_(size_of(plan.data_bytes + kChunkBytes)),
       finished_rows_(size_of(pitch_ * (kChunkBytes / plan.word))) {
-  const int count = plan.dst.most_steps * plan.column_period.value();
+  const int count = plan.dst.most_bytes / plan.word;
   columns_.resize(size_of(count + kColumnBatch));
   for (int column = 0; column < count; ++column) columns_[size_of(column)] = column_slot(plan, column);
 }

@@ -16,6 +16,10 @@
 namespace fundal {
 
 constexpr int kBlockThreads = 256;
+constexpr int kWarpThreads = 32;
+
+// Of a GPU's caches, and across the banks of its shared memory.
+constexpr int kGpuLineBytes = 128;
 
 // Kernels index with 32 bits, so larger copies are cut into boxes first.
 constexpr int64_t kMostBytesPerLaunch = 2 * GiB - MiB;

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <bit>
+#include <limits>
 #include <utility>
 
 #include "layout/tile_store.hpp"
@@ -10,71 +11,77 @@ namespace fundal {
 namespace {
 
 constexpr int kBanks = 32;
-constexpr int kWarpThreads = 32;
 constexpr int kSampledWarps = 4;
-constexpr int kSampledThreads = kSampledWarps * kWarpThreads;
-constexpr unsigned kBankLineBytes = 128;
 
-// The slot of one word that each thread gathers, for warps from all over a tile, each at another step of its chunk.
-using Sample = std::array<int, kSampledThreads>;
+constexpr std::array kShifts{kNoSwizzle, 3, 4, 5, 6, 7, 8};
+static_assert(kSwizzledBits << kShifts.back() <= UINT16_MAX, "the halves of a ColumnPair must not mix");
 
-Sample sample_slots(const TilePlan& plan, const std::byte* dst, const std::byte* src) {
-  const int warps_in_tile = plan.dst.rows * plan.dst.chunks.value() / kWarpThreads;
-  Sample slots{};
-  TileRow row{};
-  int row_index = -1;
-  for (int thread = 0; thread < kSampledThreads; ++thread) {
-    const int warp = thread / kWarpThreads;
-    int index = warp * warps_in_tile / kSampledWarps * kWarpThreads + thread % kWarpThreads;
-    const int chunk = take_chunk(plan, index);
-    if (std::exchange(row_index, index) != index) row = find_row<Side::dst>(plan, dst, src, 0, index);
+// In passes over the banks, for each gather.
+constexpr double kFreePasses = 2;  // with no more, something else sets the pace
+constexpr double kBaseCost = 1;
+constexpr double kSwizzleCost = 0.3;
+constexpr double kInterleavingCost = 0.3;
 
-    const int skew = low_bits(pointer_to(address_of(dst) + row.offset), kStoreAlignment);
-    const int step = (5 * warp ^ (plan.word <= 4 ? 4 * first_quarter_of(chunk) : 0)) % kChunkBytes;
-    const int first = std::max(chunk * kChunkBytes - skew, 0);
-    slots[static_cast<std::size_t>(thread)] = row.slot + column_slot(plan, (first + step) / plan.word);
-  }
-  return slots;
-}
+int bank_bytes(int word) { return std::max(word, kGpuLineBytes / kBanks); }
 
-// A pass serves one line of each bank, to as many threads as want it. Stops counting once it has reached `enough`.
-int count_passes(const Sample& slots, int word, int shift, int enough) {
-  const auto bank_bytes = static_cast<unsigned>(std::max(word, 4));
-  const std::size_t threads_together = kBankLineBytes / bank_bytes;
-  int passes = 0;
-  for (std::size_t first = 0; first < slots.size() && passes < enough; first += threads_together) {
-    std::array<std::uint64_t, kBanks> lines_of_bank{};  // as a hashed set, which is exact enough
-    std::array<std::uint8_t, kBanks> line_count{};
-    for (const int slot : std::span(slots).subspan(first, threads_together)) {
-      const auto address = static_cast<unsigned>(swizzled(slot, shift));
-      const unsigned bank = address % kBankLineBytes >> std::countr_zero(bank_bytes);
-      const std::uint64_t line = std::uint64_t{1} << (address / kBankLineBytes % 61);
-      if ((lines_of_bank[bank] & line) == 0) ++line_count[bank];
-      lines_of_bank[bank] |= line;
+// The different places that a warp reads in one gather. Threads that want the same one share a pass, under any swizzle.
+class WarpGather {
+ public:
+  // Each sampled warp is in another part of the tile, and at another step of its chunk.
+  WarpGather(const TilePlan& plan, const std::byte* dst, const std::byte* src, int sample)
+      : bank_shift_(std::countr_zero(static_cast<unsigned>(bank_bytes(plan.word)))) {
+    const int warp = sample * (plan.dst.rows * plan.dst.chunks.value() / kWarpThreads) / kSampledWarps;
+    std::array<std::uint16_t, 251> seen{};  // a hashed set that may forget, which is exact enough
+    TileRow row{};
+    int row_index = -1;
+    // Wide words are served a part of the warp at a time, and the first stands for all.
+    for (int thread = 0; thread < kGpuLineBytes >> bank_shift_; ++thread) {
+      int index = warp * kWarpThreads + thread;
+      const int chunk = take_chunk(plan, index);
+      if (std::exchange(row_index, index) != index) row = find_row<Side::dst>(plan, dst, src, 0, index);
+
+      const int skew = low_bits(pointer_to(address_of(dst) + row.offset), kStoreAlignment);
+      const int step = (5 * sample ^ (plan.word <= 4 ? 4 * first_quarter_of(chunk) : 0)) % kChunkBytes;
+      const int first = std::max(chunk * kChunkBytes - skew, 0);
+      const int slot = row.slot + column_slot(plan, (first + step) / plan.word);
+      const auto place = static_cast<std::uint16_t>((slot >> bank_shift_) + 1);
+      if (std::exchange(seen[place % seen.size()], place) != place) slots_[count_++] = slot;
     }
-    passes += std::ranges::max(line_count);
   }
-  return passes;
-}
+
+  [[nodiscard]] int passes(int shift) const {
+    std::array<std::uint8_t, kBanks> places{};
+    for (const int slot : std::span(slots_).first(count_)) {
+      ++places[static_cast<unsigned>(swizzled(slot, shift)) % kGpuLineBytes >> bank_shift_];
+    }
+    return std::ranges::max(places);
+  }
+
+ private:
+  int bank_shift_;
+  std::size_t count_ = 0;
+  std::array<int, kWarpThreads> slots_{};
+};
 
 }  // namespace
 
-// Wider words make fewer gathers, and so can afford more passes for each.
-bool is_good_enough(int passes, int word) { return passes <= kSampledWarps * (word <= 2 ? 1 : word / 2) + 1; }
+GatherCost choose_swizzle(TilePlan& plan, const std::byte* dst, const std::byte* src) {
+  const std::array<WarpGather, kSampledWarps> sample{
+      {{plan, dst, src, 0}, {plan, dst, src, 1}, {plan, dst, src, 2}, {plan, dst, src, 3}}};
 
-int choose_swizzle(TilePlan& plan, const std::byte* dst, const std::byte* src) {
-  const Sample slots = sample_slots(plan, dst, src);
-  int fewest = INT32_MAX;
-  for (const int shift : {kNoSwizzle, 3, 4, 5, 6, 7, 8}) {
-    // Swizzling costs instructions, so it must save more than a little.
-    const int passes = count_passes(slots, plan.word, shift, fewest) + (shift == kNoSwizzle ? 0 : kSampledWarps / 2);
-    if (passes < fewest) {
-      fewest = passes;
+  GatherCost least{std::numeric_limits<double>::infinity(), false};
+  for (const int shift : kShifts) {
+    double passes = 0;
+    for (const WarpGather& warp : sample) passes += warp.passes(shift) / double{kSampledWarps};
+    const double each = kBaseCost + std::max(passes, kFreePasses) + (shift == kNoSwizzle ? 0 : kSwizzleCost) +
+                        (is_interleaved(plan) ? kInterleavingCost : 0);
+    if (each * plan.dst.chunks.value() < least.total) {
+      least = {each * plan.dst.chunks.value(), passes <= kFreePasses};
       plan.swizzle_shift = shift;
     }
-    if (is_good_enough(fewest, plan.word)) break;
+    if (least.is_good_enough) break;
   }
-  return fewest;
+  return least;
 }
 
 }  // namespace fundal

@@ -5,9 +5,14 @@
 
 namespace fundal {
 
-bool is_good_enough(int passes, int word);
+struct GatherCost {
+  double total;         // to compare plans for the same tile by
+  bool is_good_enough;  // fewer conflicts would not make the kernel faster
+};
 
-// Sets the swizzle with which the first warps of a tile need the fewest passes to gather, and returns their number.
-int choose_swizzle(TilePlan& plan, const std::byte* dst, const std::byte* src);
+inline bool is_interleaved(const TilePlan& plan) { return plan.chunks_together.value() < plan.dst.chunks.value(); }
+
+// Sets the swizzle with which a sample of the tile's warps gathers most cheaply.
+GatherCost choose_swizzle(TilePlan& plan, const std::byte* dst, const std::byte* src);
 
 }  // namespace fundal

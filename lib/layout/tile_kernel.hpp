@@ -24,22 +24,27 @@ constexpr int kStoreAlignment = 2 * kChunkBytes;
 
 constexpr int kNoSwizzle = 31;
 
+// The slots of two neighbouring columns, in 16 bits each. Narrow words find both with one look-up, add and swizzle.
+using ColumnPair = std::uint32_t;
+constexpr ColumnPair kInBothHalves = 0x10001;
+
 // A block's shared memory.
 struct TileBuffer {
   std::byte* data;
   TileRow* src_rows;
   TileRow* dst_rows;
-  std::uint16_t* columns;
+  ColumnPair* columns;
 
   FUNDAL_DEVICE TileBuffer(const TilePlan& plan, std::byte* memory)
       : data(memory),
         src_rows(reinterpret_cast<TileRow*>(memory + plan.data_bytes)),
         dst_rows(src_rows + plan.src.rows),
-        columns(reinterpret_cast<std::uint16_t*>(dst_rows + plan.dst.rows)) {}
+        columns(reinterpret_cast<ColumnPair*>(dst_rows + plan.dst.rows)) {}
 };
 
 // Spreads a column of the buffer over the banks. Chunks move whole.
-FUNDAL_DEVICE int swizzled(int slot, int shift) { return slot ^ ((slot >> shift) & 0x70); }
+constexpr int kSwizzledBits = 0x70;
+FUNDAL_DEVICE int swizzled(int slot, int shift) { return slot ^ ((slot >> shift) & kSwizzledBits); }
 
 template <Side kSide>
 FUNDAL_DEVICE TileRow find_row(const TilePlan& plan, const std::byte* dst, const std::byte* src, int tile, int row) {
@@ -63,7 +68,7 @@ FUNDAL_DEVICE TileRow find_row(const TilePlan& plan, const std::byte* dst, const
 
   const TileAxis& last = plan.axes[side.last_axis];
   int begin = 0;
-  int end = inside ? smaller(side.most_steps, last.extent - first_step) * side.step_bytes : 0;
+  int end = inside ? smaller(side.most_bytes, (last.extent - first_step) * side.step_bytes) : 0;
   if (kSide == Side::dst) {
     const int misalignment = (low_bits(dst, plan.row_alignment) + static_cast<int>(offset & 0xFFFF));
     const auto moved_up = [&](int cut) { return cut + (-(misalignment + cut) & (plan.row_alignment - 1)); };
@@ -86,7 +91,7 @@ FUNDAL_DEVICE int column_slot(const TilePlan& plan, int column) {
 // are side by side wherever it begins, and its length is odd in banks, so that neighbouring threads do not collide.
 // Wide words make too few look-ups for that to matter.
 FUNDAL_DEVICE constexpr int column_line_length(int word) {
-  return word < 8 ? 2 * (kChunkBytes / word) + 2 : kChunkBytes / word;
+  return word < 8 ? 2 * (kChunkBytes / word) - 1 : kChunkBytes / word;
 }
 
 FUNDAL_DEVICE int column_table_size(int period, int word) {
@@ -107,7 +112,8 @@ FUNDAL_DEVICE void prepare_tile(const TilePlan& plan, const TileBuffer& buffer, 
   const int entries = column_table_size(plan.column_period.value(), sizeof(Word));
   for (int entry = thread; entry < entries; entry += kBlockThreads) {
     const int column = entry / kLine * kWordsPerChunk<Word> + entry % kLine;
-    buffer.columns[entry] = static_cast<std::uint16_t>(column_slot(plan, column));
+    const auto half = [&](int k) { return ColumnPair{static_cast<std::uint16_t>(column_slot(plan, column + k))}; };
+    buffer.columns[entry] = sizeof(Word) < 4 ? half(0) | half(1) << 16U : half(0);
   }
 }
 

@@ -1,38 +1,40 @@
-// Choosing the size of a tile. tile_layout.cpp turns the choice into a plan.
+// Choosing the size of a tile. tile_shape.cpp prices each candidate, and tile_layout.cpp turns the best into a plan.
 #include "layout/tile_plan.hpp"
 
-#include <numeric>
+#include <bit>
 
 #include "layout/tile_layout.hpp"
 
 namespace fundal {
 
-// Fitted to random shapes on a Hopper GPU. Narrow words need larger tiles to make rows as long, and have no
-// instructions to spare for the idle threads that line-aligned loads bring.
+// Fitted to thousands of random shapes on a Hopper GPU. Narrow words may need larger tiles to make rows as long, and
+// have no instructions to spare for the idle threads that line-aligned loads bring.
 TileRules gpu_tile_rules(int word) {
-  return {.most_tile_bytes = (word >= 8   ? 16
-                              : word == 1 ? 28
-                                          : 24) *
-                             KiB,
-          .most_buffer_bytes = 44 * KiB,
+  constexpr int64_t kMostBufferBytes = 47 * KiB;
+  static_assert(kMostBufferBytes <= UINT16_MAX, "slots must fit a ColumnPair");
+  const int64_t narrow_tile_bytes = word == 1 ? 28 * KiB : 24 * KiB;
+  return {.usual_tile_bytes = 16 * KiB,
+          .most_tile_bytes = word < 8 ? narrow_tile_bytes : 16 * KiB,
+          .most_buffer_bytes = kMostBufferBytes,
           .most_rows = 512,
           .sector = 32,
-          .tile_cost = 1000,
+          .tile_cost = 400,
           .src_row_cost = 48,
-          .dst_row_cost = 32,
-          .ragged_src_row_cost = 16,
-          .ragged_dst_row_cost = 192,
-          .halo_cost = 0.15,
-          .gather_cost = 0.8,
-          .column_cost = 6,
+          .dst_row_cost = 28,
+          .ragged_src_row_cost = 19,
+          .ragged_dst_row_cost = 230,
+          .halo_cost = 0.5,
+          .gather_cost = 1.1,
+          .column_cost = 4,
           .most_tiles_src_first = 16,
-          .load_alignment = word >= 8 ? 128 : 32,
+          .load_alignment = word >= 8 ? kGpuLineBytes : 32,
           .banked = true};
 }
 
 // The buffer and the next tile, on its way in, share the second-level cache.
 TileRules cpu_tile_rules() {
-  return {.most_tile_bytes = 192 * KiB,
+  return {.usual_tile_bytes = 192 * KiB,
+          .most_tile_bytes = 192 * KiB,
           .most_buffer_bytes = 384 * KiB,
           .most_rows = 2048,
           .sector = 64,
@@ -59,23 +61,24 @@ class TileSearch {
   TileSearch(const TileProblem& problem, const TileRules& rules) : problem_(problem), rules_(rules) {}
 
   // Tries a ladder of source row lengths, and gives the destination the rest of the tile.
-  std::optional<TileShape> best(int64_t tile_bytes) {
+  void try_tiles_of(int64_t tile_bytes) {
     most_words_ = tile_bytes / problem_.word;
-    std::optional<TileShape> best;
+    const int64_t most_row_bytes = std::min(tile_bytes / 8, 2 * problem_.src_rows.longest_bytes);
     PerAxis<int64_t> previous;
-    for (int64_t octave = kShortestRowBytes; octave <= tile_bytes / 8; octave *= 2) {
+    for (int64_t octave = kShortestRowBytes; octave <= most_row_bytes; octave *= 2) {
       for (const int64_t row_bytes : {octave, octave * 3 / 2}) {
         const PerAxis<int64_t> size = tile_with_source_rows(row_bytes / problem_.word);
         if (size == previous) continue;
         previous = size;
         for (const bool halo : {false, true}) {
           const std::optional<TileShape> shape = shape_tile(problem_, rules_, size, halo);
-          if (shape && (!best || shape->cost < best->cost)) best = shape;
+          if (shape && (!best_ || shape->cost < best_->cost)) best_ = shape;
         }
       }
     }
-    return best;
   }
+
+  [[nodiscard]] const std::optional<TileShape>& best() const { return best_; }
 
  private:
   [[nodiscard]] PerAxis<int64_t> tile_with_source_rows(int64_t row_words) const {
@@ -91,20 +94,22 @@ class TileSearch {
 
   // True if the rows have become as long as the array allows.
   bool grow_rows(PerAxis<int64_t>& size, Side side, int64_t most_words) const {
-    return std::ranges::all_of(problem_.row_axes(side), [&](int k) {
+    return std::ranges::all_of(problem_.rows(side).order, [&](int k) {
       return grow(size, k, most_words, kLongestRowBytes / problem_.axes[k].stride(side));
     });
   }
 
   // Lengthens the tile along an axis while it holds at most `most_words`. True if it has taken the whole axis.
   bool grow(PerAxis<int64_t>& size, int k, int64_t most_words, int64_t most_steps) const {
+    if (size[k] == problem_.axes[k].extent) return true;
     // A row that grew too long would have to end before this axis, which is no loss only if it is long by then.
     for (const Side side : {Side::dst, Side::src}) {
       const int64_t stride = problem_.axes[k].stride(side);
-      const bool in_rows = std::ranges::count(problem_.row_axes(side), k) > 0;
-      if (in_rows && stride < 4 * kShortestRowBytes) most_steps = std::min(most_steps, kLongestRowBytes / stride);
+      if (problem_.rows(side).contains(k) && stride < 4 * kShortestRowBytes)
+        most_steps = std::min(most_steps, kLongestRowBytes / stride);
     }
-    const int64_t others = std::accumulate(size.begin(), size.end(), int64_t{1}, std::multiplies()) / size[k];
+    int64_t others = 1;
+    for (int other = 0; other < size.size(); ++other) others *= other == k ? 1 : size[other];
     size[k] = std::max(size[k], cut(k, std::max<int64_t>(std::min(most_words / others, most_steps), 1)));
     return size[k] == problem_.axes[k].extent;
   }
@@ -114,7 +119,7 @@ class TileSearch {
     const int64_t extent = problem_.axes[k].extent;
     if (extent <= most) return extent;
     int64_t grain = 1;
-    for (int64_t boundary = 128; boundary >= rules_.sector && grain == 1; boundary /= 2) {
+    for (int64_t boundary = kGpuLineBytes; boundary >= rules_.sector && grain == 1; boundary /= 2) {
       const int64_t wanted = std::max(grain_for(Side::dst, k, boundary), grain_for(Side::src, k, boundary));
       if (most / wanted * wanted * 4 >= most * 3) grain = wanted;
     }
@@ -123,28 +128,28 @@ class TileSearch {
 
   // The steps along axis k between two boundaries, or 1 if cutting there would not align that side's rows.
   [[nodiscard]] int64_t grain_for(Side side, int k, int64_t boundary) const {
-    const PerAxis<int>& row_axes = problem_.row_axes(side);
-    const int* const position = std::ranges::find(row_axes, k);
-    if (position == row_axes.end()) return 1;
-    const int count = static_cast<int>(position - row_axes.begin()) + 1;
-    if (problem_.row_start_bits(side, count) % boundary != 0) return 1;
-    return boundary / std::gcd(boundary, problem_.axes[k].stride(side));
+    const RowAxes& rows = problem_.rows(side);
+    if (!rows.contains(k) || (rows.start_bits[rows.position[k]] & (boundary - 1)) != 0) return 1;
+    return boundary >> std::countr_zero(static_cast<std::uint64_t>(boundary | problem_.axes[k].stride(side)));
   }
 
   const TileProblem& problem_;
   const TileRules& rules_;
   int64_t most_words_ = 0;
+  std::optional<TileShape> best_;
 };
 
 }  // namespace
 
 std::optional<TilePlan> plan_tiles(const StridedCopy& copy, const TileRules& rules) {
   const TileProblem problem(copy);
-  if (std::min(problem.longest_row(Side::dst), problem.longest_row(Side::src)) < kShortestRowBytes) return std::nullopt;
+  if (std::min(problem.dst_rows.longest_bytes, problem.src_rows.longest_bytes) < kShortestRowBytes) return std::nullopt;
 
   TileSearch search(problem, rules);
-  for (int64_t bytes = rules.most_tile_bytes; bytes >= rules.most_tile_bytes / 8; bytes /= 2) {
-    if (const std::optional<TileShape> shape = search.best(bytes)) return lay_out_tiles(problem, rules, *shape);
+  if (rules.most_tile_bytes > rules.usual_tile_bytes) search.try_tiles_of(rules.most_tile_bytes);
+  for (int64_t bytes = rules.usual_tile_bytes; bytes >= rules.usual_tile_bytes / 8; bytes /= 2) {
+    search.try_tiles_of(bytes);
+    if (const std::optional<TileShape>& shape = search.best()) return lay_out_tiles(problem, rules, *shape);
   }
   return std::nullopt;
 }

@@ -5,7 +5,8 @@
 //
 // Two devices make odd extents as fast as round ones. Every stride in the buffer equals the source's modulo 16, so that
 // rows are read in aligned 16-byte chunks wherever they begin. And a tile reads a little past its end, the halo, so
-// that it can move both ends of each destination row up to a sector boundary and never write part of a sector.
+// that it can move both ends of each destination row up to a sector boundary and never write part of a sector. Where a
+// row ends with its axis, the halo is the beginning of the next row in memory.
 #pragma once
 
 #include <optional>
@@ -17,6 +18,7 @@ namespace fundal {
 
 // What the hardware likes. Costs are in bytes of traffic.
 struct TileRules {
+  int64_t usual_tile_bytes;
   int64_t most_tile_bytes;
   int64_t most_buffer_bytes;  // with padding and tables
   int64_t most_rows;
@@ -52,7 +54,7 @@ struct TileSide {
   int rows;
   int last_axis;   // the slowest of the axes that make up a row, and the only one that an edge may cut short
   int step_bytes;  // of a row, for each step along that axis
-  int most_steps;  // with the halo
+  int most_bytes;  // with the halo
   Divisor chunks;  // enough for the longest row at the worst alignment
 };
 

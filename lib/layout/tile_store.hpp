@@ -25,15 +25,12 @@ class Gather {
   template <class Piece>
   [[nodiscard]] FUNDAL_DEVICE Piece piece(int first) const {
     if constexpr (sizeof(Piece) == sizeof(Word)) {
-      const int slot = slot_ + (kTabled ? columns_[first] : first * step_);
+      const int slot = slot_ + (kTabled ? static_cast<int>(columns_[first] & 0xFFFFU) : first * step_);
       return load<Piece>(data_ + (kSwizzled ? swizzled(slot, shift_) : slot));
-    } else if constexpr (sizeof(Piece) <= 4) {
-      unsigned bits = 0;
-      FUNDAL_UNROLL
-      for (unsigned w = 0; w < sizeof(Piece) / sizeof(Word); ++w) {
-        bits += unsigned{piece<Word>(first + static_cast<int>(w))} << (8 * sizeof(Word) * w);
-      }
-      return static_cast<Piece>(bits);
+    } else if constexpr (sizeof(Piece) == 2 * sizeof(Word) && sizeof(Word) < 4) {
+      return static_cast<Piece>(pair(first));
+    } else if constexpr (sizeof(Piece) == 4) {
+      return pair(first) + (pair(first + 2) << 16U);
     } else {
       return piece<std::uint32_t>(first) | std::uint64_t{piece<std::uint32_t>(first + kWordsPerChunk<Word> / 4)} << 32U;
     }
@@ -59,8 +56,19 @@ class Gather {
   }
 
  private:
+  [[nodiscard]] FUNDAL_DEVICE unsigned pair(int first) const {
+    constexpr unsigned kBits = 8 * sizeof(Word);
+    if constexpr (kTabled) {
+      ColumnPair slots = columns_[first] + static_cast<unsigned>(slot_) * kInBothHalves;
+      if (kSwizzled) slots ^= (slots >> shift_) & (unsigned{kSwizzledBits} * kInBothHalves);
+      return load<Word>(data_ + (slots & 0xFFFFU)) + (unsigned{load<Word>(data_ + (slots >> 16U))} << kBits);
+    } else {
+      return piece<Word>(first) + (unsigned{piece<Word>(first + 1)} << kBits);
+    }
+  }
+
   const std::byte* data_;
-  const std::uint16_t* columns_ = nullptr;
+  const ColumnPair* columns_ = nullptr;
   int slot_ = 0;
   int step_;
   int shift_;

@@ -1,34 +1,37 @@
 #include "transfer/plan_cache.hpp"
 
-#include <string_view>
-
 namespace fundal {
-namespace {
-
-// The largest boundary that a plan cares about.
-constexpr int kLineBytes = 128;
-
-}  // namespace
 
 KernelPlan PlanCache::plan(const StridedCopy& copy, Side leading) {
-  const Key key{copy.axes, copy.run, low_bits(copy.dst, kLineBytes), low_bits(copy.src, kLineBytes), leading};
+  // A line is the largest boundary that a plan cares about.
+  const Key key{copy.axes, copy.run, low_bits(copy.dst, kGpuLineBytes), low_bits(copy.src, kGpuLineBytes), leading};
+  const std::uint64_t hash = hash_of(key);
   const std::scoped_lock lock(mutex_);
-  if (const auto found = plans_.find(key); found != plans_.end()) return found->second;
-  // Planning takes microseconds, so it is not worth tracking which plans were used last.
-  if (plans_.size() == kCapacity) plans_.erase(plans_.begin());
-  return plans_.emplace(key, plan_kernel(copy, leading)).first->second;
+  for (std::size_t k = 0; k < std::min(plans_made_, kCapacity); ++k) {
+    if (hashes_[k] == hash && entries_[k].key == key) return entries_[k].plan;
+  }
+  // The oldest goes. Planning takes microseconds, so it is not worth tracking which plans were used last.
+  const std::size_t slot = plans_made_ % kCapacity;
+  entries_[slot] = {key, plan_kernel(copy, leading)};
+  hashes_[slot] = hash;
+  ++plans_made_;
+  return entries_[slot].plan;
 }
 
-std::size_t PlanCache::size() {
+std::size_t PlanCache::plans_made() {
   const std::scoped_lock lock(mutex_);
-  return plans_.size();
+  return plans_made_;
 }
 
-std::size_t PlanCache::Hash::operator()(const Key& key) const {
-  const std::string_view axes(reinterpret_cast<const char*>(key.axes.begin()),
-                              static_cast<std::size_t>(key.axes.size()) * sizeof(Axis));
-  const int64_t rest = (key.run * kLineBytes + key.dst_alignment) ^ (int64_t{key.src_alignment} << 48);
-  return std::hash<std::string_view>()(axes) ^ static_cast<std::size_t>(rest);
+std::uint64_t PlanCache::hash_of(const Key& key) {
+  constexpr std::uint64_t kOddMultiplier = 0x9E3779B97F4A7C15;
+  std::uint64_t hash = 0;
+  const auto mix = [&](auto... numbers) {
+    ((hash = hash * kOddMultiplier + static_cast<std::uint64_t>(numbers)), ...);
+  };
+  mix(key.run, key.dst_alignment, key.src_alignment);
+  for (const Axis& axis : key.axes) mix(axis.extent, axis.dst_stride, axis.src_stride);
+  return hash;
 }
 
 }  // namespace fundal

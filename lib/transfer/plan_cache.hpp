@@ -1,8 +1,9 @@
 // The kernel plans of recent copies. A solver repeats the same few every step.
 #pragma once
 
+#include <array>
 #include <mutex>
-#include <unordered_map>
+#include <vector>
 
 #include "transfer/planner.hpp"
 
@@ -14,7 +15,7 @@ class PlanCache {
 
   KernelPlan plan(const StridedCopy& copy, Side leading);
 
-  std::size_t size();
+  std::size_t plans_made();
 
  private:
   struct Key {
@@ -27,12 +28,19 @@ class PlanCache {
     bool operator==(const Key&) const = default;
   };
 
-  struct Hash {
-    std::size_t operator()(const Key& key) const;
+  struct Entry {
+    Key key;
+    KernelPlan plan;
   };
 
+  static std::uint64_t hash_of(const Key& key);
+
   std::mutex mutex_;
-  std::unordered_map<Key, KernelPlan, Hash> plans_{kCapacity};
+  std::size_t plans_made_ = 0;
+  std::array<std::uint64_t, kCapacity> hashes_{};
+
+  // Made whole at the start: in a virtual machine, the first touch of a page can take longer than planning does.
+  std::vector<Entry> entries_ = std::vector<Entry>(kCapacity);
 };
 
 }  // namespace fundal

@@ -77,6 +77,9 @@ void random_permutations(Bench& bench) {
   };
   bench.report.add_time("first call, 99th percentile", at_share(planning.first_call, 99),
                         at_share(planning.second_call, 99));
+  std::vector<double> extra;
+  std::ranges::transform(planning.first_call, planning.second_call, std::back_inserter(extra), std::minus());
+  bench.report.add_time("first call less the second, largest", at_share(extra, 100), median(planning.second_call));
   bench.report.add_time("first call, slowest", at_share(planning.first_call, 100), at_share(planning.second_call, 100));
 }
 

@@ -1,8 +1,10 @@
 #include <set>
 
+#include "backend/emulated/cpu_kernels.hpp"
 #include "layout/boxes.hpp"
 #include "layout/cpu_copy.hpp"
 #include "layout/overlap.hpp"
+#include "layout/tile_layout.hpp"
 #include "support/catch.hpp"
 #include "support/random_views.hpp"
 #include "transfer/plan_cache.hpp"
@@ -121,15 +123,49 @@ TEST_CASE("The planner's routes") {
   CHECK(choose_route(large, {pinned, pageable}, usual) == Route::cpu);
 }
 
-TEST_CASE("Transposes get the tile kernel, long shared runs do not, and the cache of plans is bounded") {
+TEST_CASE("Transposes get the tile kernel, and long shared runs do not") {
   CHECK(std::holds_alternative<RunPlan>(plan_kernel(permutation(8, {448, 448, 448}, {0, 2, 1}), Side::dst)));
   const KernelPlan odd = plan_kernel(permutation(4, {11587, 11593}, {1, 0}), Side::dst);
   CHECK(std::get<TilePlan>(odd).row_alignment == 32);
+}
 
+TEST_CASE("The cache keeps the latest plans, and makes the others again") {
   PlanCache cache;
-  for (int64_t extent = 100; extent < 1000; ++extent) {
-    const KernelPlan plan = cache.plan(permutation(int64_t{1} << extent % 5, {extent, 7, 333}, {2, 1, 0}), Side::dst);
-    REQUIRE(std::get<TilePlan>(plan).buffer_bytes <= 48 * KiB);
-  }
-  CHECK(cache.size() == PlanCache::kCapacity);
+  const auto plan_for = [&](int64_t extent) {
+    const StridedCopy copy = permutation(int64_t{1} << extent % 5, {extent, 7, 333}, {2, 1, 0});
+    const auto plan = std::get<TilePlan>(cache.plan(copy, Side::dst));
+    REQUIRE(plan.src_end == copy.bytes());
+    REQUIRE(plan.buffer_bytes <= 48 * KiB);
+  };
+  for (int64_t extent = 100; extent < 1000; ++extent) plan_for(extent);
+  for (int64_t extent = 1000 - int64_t{PlanCache::kCapacity}; extent < 1000; ++extent) plan_for(extent);
+  CHECK(cache.plans_made() == 900);
+  plan_for(100);
+  CHECK(cache.plans_made() == 901);
+}
+
+TEST_CASE("Short odd rows take their halo from the next row, and no more of it than they need") {
+  const int64_t size = GENERATE(1, 2);
+  const int64_t extent = GENERATE(73, 110, 221);
+  const int64_t offset = GENERATE(0, 6);
+  CAPTURE(size, extent, offset);
+  const support::Extents extents{260, 37, extent};
+  const Bytes source = support::random_bytes(size * 260 * 37 * extent + offset, 1);
+  const View src = support::permuted(dense(source.data() + offset, size, extents), {2, 1, 0});
+  Bytes actual(source.size() + 64);
+  Bytes expected(actual.size());
+  const View dst = dense_like(src, actual.data() + 32 + offset);
+  support::scatter(support::moved(dst, actual.data(), expected.data()), support::gathered(src));
+
+  const StridedCopy copy = simplified(dst, src);
+  const TileProblem problem(copy);
+  const TileRules rules = gpu_tile_rules(problem.word);
+  PerAxis<int64_t> tile(3, 1);
+  tile[0] = extent;
+  tile[2] = 64 / size;
+  const TilePlan plan = lay_out_tiles(problem, rules, shape_tile(problem, rules, tile, true).value());
+  CHECK(plan.src.rows > extent);
+  CHECK(plan.src.rows < extent + rules.sector / size);
+  emulate_tiles(plan, copy.dst, copy.src);
+  support::expect_same(actual, expected);
 }
