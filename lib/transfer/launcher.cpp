@@ -7,7 +7,8 @@
 namespace fundal {
 namespace {
 
-constexpr int64_t kLeastScratchBytes = 256 * KiB;
+constexpr int64_t kLeastScratchUpload = 256 * KiB;
+constexpr int64_t kLeastScratchDownload = 2 * MiB;
 constexpr int64_t kMostScratchBytes = 32 * MiB;
 
 }  // namespace
@@ -18,7 +19,7 @@ void Launcher::copy(const StridedCopy& copy, Endpoints ends, Queue queue) {
     backend_.engine()->copy(queue, copy.dst, copy.src, copy.run);
     return;
   }
-  if (leading_side(ends) == Side::src && upload_through_scratch(copy, ends.dst, queue)) return;
+  if (ends.any_on_gpu() && ends.any_in(Space::pinned) && copy_through_scratch(copy, ends, queue)) return;
 
   const StridedCopy mapped = for_kernels(copy, ends, queue.device);
   if (mapped.bytes() <= kMostBytesPerLaunch) {
@@ -29,20 +30,24 @@ void Launcher::copy(const StridedCopy& copy, Endpoints ends, Queue queue) {
   for (int64_t index = 0; index < boxes.count(); ++index) launch(boxes[index], ends, queue);
 }
 
-// Kernels write across the bus nearly as fast as the DMA engine does, but read a sixth slower. So a source without gaps
-// comes over as it is, a piece at a time, and is rearranged on the device. False if that cannot be done.
-bool Launcher::upload_through_scratch(const StridedCopy& copy, Endpoint dst, Queue queue) {
-  if (copy.bytes() < kLeastScratchBytes || !through_buffer(copy, copy.dst, Side::src).to_buffer.is_flat()) return false;
+// Kernels cross the bus a tenth to a sixth slower than the DMA engine does. So a host side without gaps crosses as it
+// is, a piece at a time, and the rearranging is done on the device. False if that cannot be done, or would not pay.
+bool Launcher::copy_through_scratch(const StridedCopy& copy, Endpoints ends, Queue queue) {
+  const Side host = leading_side(ends);
+  if (copy.bytes() < (host == Side::src ? kLeastScratchUpload : kLeastScratchDownload)) return false;
+  const TwoSteps whole = through_buffer(copy, copy.dst, host);
+  if (!(host == Side::src ? whole.to_buffer : whole.from_buffer).is_flat()) return false;
+
   const Place place{Space::device, queue.device};
   const Scratch scratch(pools_.at(place), std::min(copy.bytes(), kMostScratchBytes),
                         queue.stream == nullptr ? null_stream_as_owner() : queue.stream, Scratch::Need::optional);
   if (scratch.data() == nullptr) return false;
 
-  const Boxes boxes(copy, Side::src, kMostScratchBytes, Boxes::kWholeRuns);
+  const Boxes boxes(copy, host, kMostScratchBytes, Boxes::kWholeRuns);
   for (int64_t index = 0; index < boxes.count(); ++index) {
-    const TwoSteps steps = through_buffer(boxes[index], scratch.data(), Side::src);
-    this->copy(steps.to_buffer, {{place}, {{Space::pinned}}}, queue);
-    this->copy(steps.from_buffer, {dst, {place}}, queue);
+    const TwoSteps steps = through_buffer(boxes[index], scratch.data(), host);
+    this->copy(steps.to_buffer, {{place}, ends.src}, queue);
+    this->copy(steps.from_buffer, {ends.dst, {place}}, queue);
   }
   return true;
 }
@@ -55,7 +60,8 @@ void Launcher::fill(const StridedCopy& target, Endpoint end, std::span<const std
 
   int64_t filled = 0;
   if (fits_fill_plan(std::ssize(element))) {
-    repeat(0, filled = target.run, element);
+    filled = target.run;
+    repeat(0, filled, element);
   } else {
     // One element, in pieces that the kernel can take: whole chunks, then the few bytes that remain.
     for (int64_t left = std::ssize(element); left > 0; left = std::ssize(element) - filled) {

@@ -20,7 +20,7 @@ class Launcher {
   static Side leading_side(Endpoints ends);
 
  private:
-  bool upload_through_scratch(const StridedCopy& copy, Endpoint dst, Queue queue);
+  bool copy_through_scratch(const StridedCopy& copy, Endpoints ends, Queue queue);
   void launch(const StridedCopy& copy, Endpoints ends, Queue queue);
 
   Backend& backend_;

@@ -7,15 +7,16 @@ namespace {
 
 constexpr Endpoint kSlot{{Space::pinned, 0}};
 
+constexpr int64_t kMostThreads = 12;  // more only get in each other's way in the driver
+
 struct Pace {
-  int64_t most_threads;  // more only get in each other's way in the driver
   int64_t least_box_bytes;
   int64_t most_box_bytes;
 };
 
 // The bus idles until the first box of an upload is ready, so those are smaller.
-constexpr Pace kUploadPace{8, 512 * KiB, 2 * MiB};
-constexpr Pace kDownloadPace{12, 256 * KiB, kSlotBytes};
+constexpr Pace kUploadPace{512 * KiB, 2 * MiB};
+constexpr Pace kDownloadPace{256 * KiB, kSlotBytes};
 
 constexpr int64_t kBoxesPerThread = 4;  // enough for the pipeline to fill and for late threads to find work
 
@@ -24,7 +25,7 @@ constexpr int64_t kBoxesPerThread = 4;  // enough for the pipeline to fill and f
 void Staging::copy(const StridedCopy& copy, Endpoints ends) {
   const bool uploading = !ends.src.place.on_gpu();
   const Pace pace = uploading ? kUploadPace : kDownloadPace;
-  const int64_t threads = std::min<int64_t>(workers_.threads(), pace.most_threads);
+  const int64_t threads = std::min<int64_t>(workers_.threads(), kMostThreads);
   const int64_t box_bytes =
       std::clamp(copy.bytes() / (threads * kBoxesPerThread), pace.least_box_bytes, pace.most_box_bytes);
   const Boxes boxes(copy, uploading ? Side::src : Side::dst, box_bytes);

@@ -40,12 +40,14 @@ TEST_CASE("Large copies and permutations, between every two kinds of memory") {
   CHECK(stats().staging_bytes <= 256 * MiB);
 }
 
-TEST_CASE("An upload larger than the device scratch") {
+TEST_CASE("An upload or download larger than the device scratch") {
+  const bool upload = GENERATE(true, false);
+  CAPTURE(upload);
   const Extents shape{2100, 2101};
   const std::vector swap{1, 0};
   const Bytes values = random_bytes(8 * shape[0] * shape[1], 2);
-  const Memory src(std::ssize(values), kPinned);
-  const Memory dst(src.size());
+  const Memory src(std::ssize(values), upload ? kPinned : kDevice);
+  const Memory dst(src.size(), upload ? kDevice : kPinned);
   src.write(values);
   const Stream stream;
   expect_ok(fundal_permute(dst.data(), src.data(), 8, 2, shape.data(), swap.data(), stream));
