@@ -12,6 +12,9 @@ constexpr int64_t KiB = 1024;
 constexpr int64_t MiB = 1024 * KiB;
 constexpr int64_t GiB = 1024 * MiB;
 
+constexpr int kCpuLineBytes = 64;
+constexpr int64_t kCpuPageBytes = 4 * KiB;  // the smallest in use
+
 // No size, stride or span may exceed this, so that sums of a few dozen of them cannot overflow.
 constexpr int64_t kMaxBytes = int64_t{1} << 56;
 

@@ -3,8 +3,6 @@
 namespace fundal {
 namespace {
 
-constexpr int kLineBytes = 64;
-
 std::size_t size_of(int64_t count) { return static_cast<std::size_t>(count); }
 
 }  // namespace
@@ -14,7 +12,7 @@ CpuTiles::CpuTiles(const TilePlan& plan, const StridedCopy& copy, const CpuVecto
       copy_(copy),
       vectors_(vectors),
       streaming_(streaming),
-      pitch_(round_up(plan.dst.most_bytes + kColumnBatch * plan.word, 128) + kLineBytes),
+      pitch_(round_up(plan.dst.most_bytes + kColumnBatch * plan.word, 128) + kCpuLineBytes),
       buffer_(size_of(plan.data_bytes + kChunkBytes)),
       finished_rows_(size_of(pitch_ * (kChunkBytes / plan.word))) {
   const int count = plan.dst.most_bytes / plan.word;
@@ -73,7 +71,7 @@ void CpuTiles::store_neighbours(std::span<const TileRow> rows) {
     // In pieces that end on a line, so that prefetches and stores take turns.
     std::byte* const target = copy_.dst + row.offset;
     for (int done = row.begin; done < row.end;) {
-      const int piece = std::min(row.end - done, 16 * kLineBytes - low_bits(target + done, kLineBytes));
+      const int piece = std::min(row.end - done, 16 * kCpuLineBytes - low_bits(target + done, kCpuLineBytes));
       prefetch(piece + piece / 8);
       write(target + done, finished + done, piece);
       done += piece;
@@ -83,12 +81,12 @@ void CpuTiles::store_neighbours(std::span<const TileRow> rows) {
 }
 
 void CpuTiles::prefetch(int64_t bytes) {
-  for (; bytes > 0 && prefetch_row_ < src_rows_.size(); bytes -= kLineBytes) {
+  for (; bytes > 0 && prefetch_row_ < src_rows_.size(); bytes -= kCpuLineBytes) {
     const TileRow& row = src_rows_[prefetch_row_];
     const std::byte* const start = copy_.src + row.offset;
     __builtin_prefetch(start + std::min(prefetch_byte_, row.end - 1), 0, 2);
-    prefetch_byte_ += kLineBytes;
-    if (prefetch_byte_ >= row.end + low_bits(start, kLineBytes)) {
+    prefetch_byte_ += kCpuLineBytes;
+    if (prefetch_byte_ >= row.end + low_bits(start, kCpuLineBytes)) {
       prefetch_byte_ = 0;
       ++prefetch_row_;
     }

@@ -31,13 +31,11 @@ void transpose_portable(int word, int rows, std::byte* out, int64_t pitch, const
 #define FUNDAL_AVX2 __attribute__((target("avx2")))
 
 FUNDAL_AVX2 void stream_avx2(std::byte* dst, const std::byte* src, int64_t bytes) {
-  constexpr int64_t kLine = 64;
-  constexpr int64_t kPage = 4 * KiB;
-  int64_t done = std::min(bytes, -address_of(dst) & (kLine - 1));
+  int64_t done = std::min(bytes, -address_of(dst) & (kCpuLineBytes - 1));
   if (done > 0) copy_bytes(dst, src, done);
-  for (; done + kLine <= bytes; done += kLine) {
+  for (; done + kCpuLineBytes <= bytes; done += kCpuLineBytes) {
     // The processor's own prefetcher stops at the end of each page.
-    if (done + kPage < bytes) __builtin_prefetch(src + done + kPage, 0, 2);
+    if (done + kCpuPageBytes < bytes) __builtin_prefetch(src + done + kCpuPageBytes, 0, 2);
     const auto* const from = reinterpret_cast<const __m256i*>(src + done);
     auto* const to = reinterpret_cast<__m256i*>(dst + done);
     _mm256_stream_si256(to, _mm256_loadu_si256(from));

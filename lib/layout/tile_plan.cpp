@@ -37,7 +37,7 @@ TileRules cpu_tile_rules() {
           .most_tile_bytes = 192 * KiB,
           .most_buffer_bytes = 384 * KiB,
           .most_rows = 2048,
-          .sector = 64,
+          .sector = kCpuLineBytes,
           .tile_cost = 4000,
           .src_row_cost = 512,
           .dst_row_cost = 192,

@@ -80,12 +80,11 @@ double cost_of(const TileProblem& problem, const TileRules& rules, const TileSha
   // With a halo, the ends of the last axis remain.
   const double ragged_share = shape.halo_steps > 0 ? 1 / tiles_along(shape.dst.last_axis) : dst_is_ragged ? 1 : 0;
   const int64_t gathered = round_up(shape.dst.count * shape.dst_chunks(), kWarpThreads) * (kChunkBytes / problem.word);
-  const int columns = column_table_size(static_cast<int>(shape.dst.step_bytes / problem.word), problem.word);
   return tiles * (rules.tile_cost +
                   (rules.src_row_cost + (src_is_ragged ? rules.ragged_src_row_cost : 0)) * real(shape.src.count) +
                   (rules.dst_row_cost + ragged_share * rules.ragged_dst_row_cost) * real(shape.dst.count) +
                   rules.halo_cost * real(shape.src.count * shape.src.most_bytes - payload) +
-                  rules.gather_cost * real(gathered) + rules.column_cost * columns);
+                  rules.gather_cost * real(gathered) + rules.column_cost * shape.column_entries(problem.word));
 }
 
 }  // namespace
@@ -120,6 +119,10 @@ int64_t TileShape::dst_chunks() const {
   return round_up(bytes, kStoreAlignment) / kChunkBytes;
 }
 
+int TileShape::column_entries(int word) const {
+  return column_table_size(static_cast<int>(dst.step_bytes / word), word);
+}
+
 BufferLayout lay_out_buffer(const TileProblem& problem, const TileRules& rules, const TileShape& shape, int padding) {
   BufferLayout layout{PerAxis<int64_t>(problem.axes.size(), 0), 0, 0};
   int64_t span = shape.src.most_bytes;
@@ -131,16 +134,16 @@ BufferLayout lay_out_buffer(const TileProblem& problem, const TileRules& rules, 
     } else if (shape.loaded(k) > 1) {
       int64_t stride = span + gap + std::exchange(padding, 0);
       stride += (problem.axes[k].src_stride - stride) & (kChunkBytes - 1);
-      if (!rules.banked && (stride + 32) / 64 % 2 == 0) stride += 64;  // an odd number of lines visits every set
+      // An odd number of lines visits every set of a cache.
+      if (!rules.banked && (stride + kCpuLineBytes / 2) / kCpuLineBytes % 2 == 0) stride += kCpuLineBytes;
       layout.stride[k] = stride;
       span += (shape.loaded(k) - 1) * stride;
     }
   }
   if (shape.short_axis != kNoAxis) span -= shape.steps_short * layout.stride[shape.short_axis];
   layout.data_bytes = round_up(span + gap, kGpuLineBytes);
-  const int columns = column_table_size(static_cast<int>(shape.dst.step_bytes / problem.word), problem.word);
   layout.total_bytes = layout.data_bytes + (shape.src.count + shape.dst.count) * int64_t{sizeof(TileRow)} +
-                       columns * int64_t{sizeof(ColumnPair)};
+                       shape.column_entries(problem.word) * int64_t{sizeof(ColumnPair)};
   return layout;
 }
 

@@ -73,6 +73,8 @@ struct TileShape {
   // Enough for the longest row at the worst alignment.
   [[nodiscard]] int64_t src_chunks(const TileRules& rules) const;
   [[nodiscard]] int64_t dst_chunks() const;
+
+  [[nodiscard]] int column_entries(int word) const;
 };
 
 struct BufferLayout {

@@ -112,10 +112,9 @@ void Mirror::release(std::byte*& block) {
 
 // Asking the GPU runtime costs more than the rest of an attach, and small components mostly share a page with the last.
 void Mirror::require_host_memory(Span component) {
-  constexpr int64_t kPage = 4 * KiB;
   if (known_host_pages_.contains(component)) return;
   runtime_.copier.require_host_memory(component, "component");
-  known_host_pages_ = {component.begin / kPage * kPage, round_up(component.end, kPage)};
+  known_host_pages_ = {component.begin / kCpuPageBytes * kCpuPageBytes, round_up(component.end, kCpuPageBytes)};
 }
 
 std::byte* Mirror::allocate(int64_t bytes) {
