@@ -13,8 +13,8 @@ function(fundal_fortran_library target name)
       set(generated ${CMAKE_CURRENT_BINARY_DIR}/${CMAKE_MATCH_1}.f90)
       add_custom_command(
         OUTPUT ${generated}
-        COMMAND ${FUNDAL_FYPP} -I${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/${source} ${generated}
-        DEPENDS ${source} kinds.fypp view_body.fypp
+        COMMAND ${FUNDAL_FYPP} -I${CMAKE_CURRENT_SOURCE_DIR}/internal ${CMAKE_CURRENT_SOURCE_DIR}/${source} ${generated}
+        DEPENDS ${source} internal/kinds.fypp internal/view_body.fypp
         VERBATIM)
       set(source ${generated})
     endif()
@@ -41,11 +41,11 @@ function(fundal_fortran_package name)
   fundal_pkg_config(${name} ${ARGN} DESTINATIONS ${FUNDAL_FORTRAN_DIR}/pkgconfig)
 endfunction()
 
-fundal_fortran_library(fundal-fortran fundal
-  fundal_env.f90 fundal_c_api.fypp fundal_errors.f90 fundal_views.fypp fundal_class_views.fypp fundal_streams.fypp
-  fundal_options.f90 fundal_devices.f90 fundal_accounts.f90 fundal_pointers.fypp fundal_allocation.fypp
-  fundal_transfer.fypp fundal_assignment.fypp fundal_host_arrays.fypp fundal_batches.fypp fundal_mirrors.fypp
-  fundal.f90)
+set(internal
+  c_api.fypp errors.f90 views.fypp class_views.fypp streams.fypp options.f90 devices.f90 accounts.f90 pointers.fypp
+  allocation.fypp transfer.fypp assignment.fypp host_arrays.fypp batches.fypp mirrors.fypp)
+list(TRANSFORM internal PREPEND internal/fundal_)
+fundal_fortran_library(fundal-fortran fundal fundal_env.f90 ${internal} fundal.f90)
 target_link_libraries(fundal-fortran PUBLIC FUNDAL::c)
 target_include_directories(fundal-fortran INTERFACE
   "$<BUILD_INTERFACE:${CMAKE_Fortran_MODULE_DIRECTORY};${CMAKE_CURRENT_SOURCE_DIR}/include>"

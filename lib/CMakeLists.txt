@@ -3,22 +3,9 @@ find_package(spdlog REQUIRED)
 find_package(fmt REQUIRED)
 
 # The core as objects, so that the unit tests can reach what libfundal.so hides.
-add_library(fundal_core OBJECT
-  api/bindings.cpp api/copies.cpp api/devices.cpp api/errors.cpp api/heaps.cpp api/memory.cpp api/mirrors.cpp
-  api/pairs.cpp api/streams.cpp
-  backend/plugins.cpp backend/selection.cpp backend/host/host_backend.cpp
-  backend/emulated/cpu_kernels.cpp backend/emulated/emulated_backend.cpp backend/emulated/hidden_memory.cpp
-  backend/emulated/late_streams.cpp
-  base/log.cpp base/settings.cpp base/text.cpp base/trace.cpp base/workers.cpp
-  layout/boxes.cpp layout/cpu_copy.cpp layout/cpu_tiles.cpp layout/cpu_vectors.cpp layout/overlap.cpp
-  layout/replication.cpp layout/strided_copy.cpp layout/tile_banks.cpp layout/tile_layout.cpp layout/tile_plan.cpp
-  layout/tile_shape.cpp layout/view.cpp
-  memory/address_table.cpp memory/pool.cpp memory/pools.cpp memory/registry.cpp
-  runtime/allocator.cpp runtime/arrays.cpp runtime/batch.cpp runtime/bridge.cpp runtime/checker.cpp runtime/copier.cpp
-  runtime/heap.cpp runtime/mirror.cpp runtime/mirror_graph.cpp runtime/mpi_support.cpp runtime/pins.cpp
-  runtime/reports.cpp runtime/runtime.cpp runtime/startup.cpp runtime/streams.cpp runtime/twins.cpp
-  transfer/executor.cpp transfer/lanes.cpp transfer/launcher.cpp transfer/plan_cache.cpp transfer/planner.cpp
-  transfer/staging.cpp)
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+list(FILTER core_sources EXCLUDE REGEX "^backend/gpu/")
+add_library(fundal_core OBJECT ${core_sources})
 set_target_properties(fundal_core PROPERTIES POSITION_INDEPENDENT_CODE ON)
 # The kernels, which the emulated back end compiles too, treat the user's bytes as words of any size.
 target_compile_options(fundal_core PRIVATE -fno-strict-aliasing -fno-semantic-interposition)

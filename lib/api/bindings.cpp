@@ -1,5 +1,5 @@
 #include "api/guard.hpp"
-#include "runtime/arrays.hpp"
+#include "operations/arrays.hpp"
 
 using namespace fundal;
 

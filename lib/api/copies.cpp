@@ -1,5 +1,5 @@
 #include "api/guard.hpp"
-#include "runtime/batch.hpp"
+#include "operations/batch.hpp"
 
 using namespace fundal;
 

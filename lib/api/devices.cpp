@@ -1,6 +1,6 @@
 #include "api/guard.hpp"
+#include "interop/mpi_support.hpp"
 #include "runtime/growable.hpp"
-#include "runtime/mpi_support.hpp"
 
 using namespace fundal;
 

@@ -1,6 +1,6 @@
 #include "api/guard.hpp"
+#include "objects/heap.hpp"
 #include "runtime/growable.hpp"
-#include "runtime/heap.hpp"
 
 using namespace fundal;
 

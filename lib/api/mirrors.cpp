@@ -1,5 +1,5 @@
 #include "api/guard.hpp"
-#include "runtime/mirror.hpp"
+#include "objects/mirror.hpp"
 
 using namespace fundal;
 

@@ -1,5 +1,5 @@
 #include "api/guard.hpp"
-#include "runtime/twins.hpp"
+#include "objects/twins.hpp"
 
 using namespace fundal;
 

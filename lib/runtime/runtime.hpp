@@ -6,9 +6,9 @@
 #include <memory>
 
 #include "backend/selection.hpp"
-#include "runtime/bridge.hpp"
-#include "runtime/copier.hpp"
-#include "runtime/pins.hpp"
+#include "interop/bridge.hpp"
+#include "memory/pins.hpp"
+#include "operations/copier.hpp"
 #include "runtime/streams.hpp"
 
 namespace fundal {

@@ -3,9 +3,9 @@
 #include <cstring>
 #include <memory>
 
-#include "layout/cpu_copy.hpp"
-#include "layout/overlap.hpp"
-#include "layout/replication.hpp"
+#include "kernels/cpu/cpu_copy.hpp"
+#include "views/overlap.hpp"
+#include "views/replication.hpp"
 
 namespace fundal {
 namespace {

@@ -1,8 +1,8 @@
 #include "transfer/launcher.hpp"
 
-#include "layout/boxes.hpp"
-#include "layout/fill_kernel.hpp"
-#include "layout/replication.hpp"
+#include "kernels/fill_kernel.hpp"
+#include "views/boxes.hpp"
+#include "views/replication.hpp"
 
 namespace fundal {
 namespace {

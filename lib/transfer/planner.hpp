@@ -5,8 +5,8 @@
 #include <variant>
 
 #include "backend/backend.hpp"
-#include "layout/run_kernel.hpp"
-#include "layout/tile_plan.hpp"
+#include "kernels/run_kernel.hpp"
+#include "kernels/transpose/tile_plan.hpp"
 
 namespace fundal {
 

@@ -1,6 +1,6 @@
 #include "transfer/staging.hpp"
 
-#include "layout/cpu_copy.hpp"
+#include "kernels/cpu/cpu_copy.hpp"
 
 namespace fundal {
 namespace {

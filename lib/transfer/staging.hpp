@@ -5,9 +5,9 @@
 #pragma once
 
 #include "base/workers.hpp"
-#include "layout/boxes.hpp"
 #include "transfer/lanes.hpp"
 #include "transfer/launcher.hpp"
+#include "views/boxes.hpp"
 
 namespace fundal {
 

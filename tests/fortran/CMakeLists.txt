@@ -1,8 +1,8 @@
 function(generate name)
   add_custom_command(
     OUTPUT ${name}.f90
-    COMMAND ${FUNDAL_FYPP} -I${PROJECT_SOURCE_DIR}/fortran ${ARGN} ${CMAKE_CURRENT_SOURCE_DIR}/${name}.fypp ${name}.f90
-    DEPENDS ${name}.fypp ${PROJECT_SOURCE_DIR}/fortran/kinds.fypp
+    COMMAND ${FUNDAL_FYPP} -I${PROJECT_SOURCE_DIR}/fortran/internal ${ARGN} ${CMAKE_CURRENT_SOURCE_DIR}/${name}.fypp ${name}.f90
+    DEPENDS ${name}.fypp ${PROJECT_SOURCE_DIR}/fortran/internal/kinds.fypp
     VERBATIM)
   set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/${name}.f90 PROPERTIES COMPILE_OPTIONS -O0)
 endfunction()

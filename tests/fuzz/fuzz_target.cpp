@@ -6,9 +6,9 @@
 
 #include "base/error.hpp"
 #include "base/settings.hpp"
-#include "layout/boxes.hpp"
-#include "layout/overlap.hpp"
 #include "transfer/planner.hpp"
+#include "views/boxes.hpp"
+#include "views/overlap.hpp"
 
 using namespace fundal;
 

@@ -1,13 +1,13 @@
 #include <set>
 
 #include "backend/emulated/cpu_kernels.hpp"
-#include "layout/boxes.hpp"
-#include "layout/cpu_copy.hpp"
-#include "layout/overlap.hpp"
-#include "layout/tile_layout.hpp"
+#include "kernels/cpu/cpu_copy.hpp"
+#include "kernels/transpose/tile_layout.hpp"
 #include "support/catch.hpp"
 #include "support/random_views.hpp"
 #include "transfer/plan_cache.hpp"
+#include "views/boxes.hpp"
+#include "views/overlap.hpp"
 
 using namespace fundal;
 using support::Bytes;

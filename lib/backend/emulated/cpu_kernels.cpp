@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "layout/tile_store.hpp"
+#include "kernels/transpose/tile_store.hpp"
 
 namespace fundal {
 namespace {

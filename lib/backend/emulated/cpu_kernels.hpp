@@ -3,9 +3,9 @@
 
 #include <cstddef>
 
-#include "layout/fill_kernel.hpp"
-#include "layout/run_kernel.hpp"
-#include "layout/tile_plan.hpp"
+#include "kernels/fill_kernel.hpp"
+#include "kernels/run_kernel.hpp"
+#include "kernels/transpose/tile_plan.hpp"
 
 namespace fundal {
 

@@ -1,9 +1,9 @@
 // The kernels' entry points. Their bodies are in lib/layout, where the emulated back end finds them too.
 #include "backend/gpu/kernels.hpp"
 
-#include "layout/fill_kernel.hpp"
-#include "layout/run_kernel.hpp"
-#include "layout/tile_store.hpp"
+#include "kernels/fill_kernel.hpp"
+#include "kernels/run_kernel.hpp"
+#include "kernels/transpose/tile_store.hpp"
 
 namespace fundal {
 namespace {

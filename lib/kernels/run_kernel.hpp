@@ -1,0 +1,89 @@
+// The run kernel: each thread works out its words' addresses and moves them straight across. It serves any copy, and is
+// the fastest where both sides share long runs.
+#pragma once
+
+#include "kernels/device_code.hpp"
+#include "views/strided_copy.hpp"
+
+namespace fundal {
+
+constexpr int kRunWordsPerThread = 4;
+constexpr int kRunWordsPerBlock = kRunWordsPerThread * kBlockThreads;
+
+struct RunAxis {
+  int64_t dst_stride;
+  int64_t src_stride;
+  Divisor extent;
+};
+
+struct RunPlan {
+  int word;
+  int words;
+  int blocks;
+  int rank;
+  RunAxis axes[kMaxAxes];
+};
+
+// One copy of a batch. The launch's blocks from `first_block` on are its own.
+struct BatchJob {
+  std::byte* dst;
+  const std::byte* src;
+  int first_block;
+  RunPlan plan;
+};
+
+// Neighbouring threads take words that are neighbours on the `leading` side.
+inline RunPlan plan_runs(const StridedCopy& copy, Side leading) {
+  RunPlan plan{};
+  plan.word = copy.word_size();
+  plan.words = static_cast<int>(copy.bytes() / plan.word);
+  plan.blocks = static_cast<int>(ceil_div(plan.words, kRunWordsPerBlock));
+  const Axes axes = copy.word_axes(plan.word);
+  for (const int k : fastest_first(axes, leading)) {
+    plan.axes[plan.rank++] = {axes[k].dst_stride, axes[k].src_stride, Divisor(axes[k].extent)};
+  }
+  return plan;
+}
+
+template <class Word>
+FUNDAL_DEVICE void copy_runs(const RunPlan& plan, std::byte* dst, const std::byte* src, int block, int thread) {
+  const int first = block * kRunWordsPerBlock + thread;
+  int index[kRunWordsPerThread];
+  int64_t dst_offset[kRunWordsPerThread] = {};
+  int64_t src_offset[kRunWordsPerThread] = {};
+  FUNDAL_UNROLL
+  for (int w = 0; w < kRunWordsPerThread; ++w) index[w] = first + w * kBlockThreads;
+
+  for (int k = 0; k < plan.rank; ++k) {
+    const RunAxis axis = plan.axes[k];
+    FUNDAL_UNROLL
+    for (int w = 0; w < kRunWordsPerThread; ++w) {
+      const int digit = axis.extent.take_digit(index[w]);
+      dst_offset[w] += digit * axis.dst_stride;
+      src_offset[w] += digit * axis.src_stride;
+    }
+  }
+
+  // What is left of an index is zero unless it lies past the end. All loads go first, so that they fly together.
+  Word words[kRunWordsPerThread] = {};
+  FUNDAL_UNROLL
+  for (int w = 0; w < kRunWordsPerThread; ++w) {
+    if (index[w] == 0) words[w] = load<Word>(src + src_offset[w]);
+  }
+  FUNDAL_UNROLL
+  for (int w = 0; w < kRunWordsPerThread; ++w) {
+    if (index[w] == 0) store(dst + dst_offset[w], words[w]);
+  }
+}
+
+FUNDAL_DEVICE const BatchJob& job_of_block(const BatchJob* jobs, int count, int block) {
+  int low = 0;
+  while (count > 1) {
+    const int half = count / 2;
+    if (jobs[low + half].first_block <= block) low += half;
+    count -= half;
+  }
+  return jobs[low];
+}
+
+}  // namespace fundal

@@ -1,0 +1,157 @@
+// Choosing the size of a tile. tile_shape.cpp prices each candidate, and tile_layout.cpp turns the best into a plan.
+#include "kernels/transpose/tile_plan.hpp"
+
+#include <bit>
+
+#include "kernels/transpose/tile_layout.hpp"
+
+namespace fundal {
+
+// Fitted to thousands of random shapes on a Hopper GPU. Narrow words may need larger tiles to make rows as long, and
+// have no instructions to spare for the idle threads that line-aligned loads bring.
+TileRules gpu_tile_rules(int word) {
+  constexpr int64_t kMostBufferBytes = 47 * KiB;
+  static_assert(kMostBufferBytes <= UINT16_MAX, "slots must fit a ColumnPair");
+  const int64_t narrow_tile_bytes = word == 1 ? 28 * KiB : 24 * KiB;
+  return {.usual_tile_bytes = 16 * KiB,
+          .most_tile_bytes = word < 8 ? narrow_tile_bytes : 16 * KiB,
+          .most_buffer_bytes = kMostBufferBytes,
+          .most_rows = 512,
+          .sector = 32,
+          .tile_cost = 400,
+          .src_row_cost = 48,
+          .dst_row_cost = 28,
+          .ragged_src_row_cost = 19,
+          .ragged_dst_row_cost = 230,
+          .halo_cost = 0.5,
+          .gather_cost = 1.1,
+          .column_cost = 4,
+          .most_tiles_src_first = 16,
+          .load_alignment = word >= 8 ? kGpuLineBytes : 32,
+          .banked = true};
+}
+
+// The buffer and the next tile, on its way in, share the second-level cache.
+TileRules cpu_tile_rules() {
+  return {.usual_tile_bytes = 192 * KiB,
+          .most_tile_bytes = 192 * KiB,
+          .most_buffer_bytes = 384 * KiB,
+          .most_rows = 2048,
+          .sector = kCpuLineBytes,
+          .tile_cost = 4000,
+          .src_row_cost = 512,
+          .dst_row_cost = 192,
+          .ragged_src_row_cost = 64,
+          .ragged_dst_row_cost = 512,
+          .halo_cost = 1,
+          .gather_cost = 0,
+          .column_cost = 0,
+          .most_tiles_src_first = 8,
+          .load_alignment = kChunkBytes,
+          .banked = false};
+}
+
+namespace {
+
+// Shorter rows are better served by plain loops.
+constexpr int64_t kShortestRowBytes = 32;
+
+class TileSearch {
+ public:
+  TileSearch(const TileProblem& problem, const TileRules& rules) : problem_(problem), rules_(rules) {}
+
+  // Tries a ladder of source row lengths, and gives the destination the rest of the tile.
+  void try_tiles_of(int64_t tile_bytes) {
+    most_words_ = tile_bytes / problem_.word;
+    const int64_t most_row_bytes = std::min(tile_bytes / 8, 2 * problem_.src_rows.longest_bytes);
+    PerAxis<int64_t> previous;
+    for (int64_t octave = kShortestRowBytes; octave <= most_row_bytes; octave *= 2) {
+      for (const int64_t row_bytes : {octave, octave * 3 / 2}) {
+        const PerAxis<int64_t> size = tile_with_source_rows(row_bytes / problem_.word);
+        if (size == previous) continue;
+        previous = size;
+        for (const bool halo : {false, true}) {
+          const std::optional<TileShape> shape = shape_tile(problem_, rules_, size, halo);
+          if (shape && (!best_ || shape->cost < best_->cost)) best_ = shape;
+        }
+      }
+    }
+  }
+
+  [[nodiscard]] const std::optional<TileShape>& best() const { return best_; }
+
+ private:
+  [[nodiscard]] PerAxis<int64_t> tile_with_source_rows(int64_t row_words) const {
+    PerAxis<int64_t> size(problem_.axes.size(), 1);
+    grow_rows(size, Side::src, row_words);
+    const bool dst_rows_whole = grow_rows(size, Side::dst, most_words_);
+    const bool src_rows_whole = grow_rows(size, Side::src, most_words_);
+    for (int k = 0; dst_rows_whole && src_rows_whole && k < size.size(); ++k) {
+      if (!grow(size, k, most_words_, INT64_MAX)) break;
+    }
+    return size;
+  }
+
+  // True if the rows have become as long as the array allows.
+  bool grow_rows(PerAxis<int64_t>& size, Side side, int64_t most_words) const {
+    return std::ranges::all_of(problem_.rows(side).order, [&](int k) {
+      return grow(size, k, most_words, kLongestRowBytes / problem_.axes[k].stride(side));
+    });
+  }
+
+  // Lengthens the tile along an axis while it holds at most `most_words`. True if it has taken the whole axis.
+  bool grow(PerAxis<int64_t>& size, int k, int64_t most_words, int64_t most_steps) const {
+    if (size[k] == problem_.axes[k].extent) return true;
+    // A row that grew too long would have to end before this axis, which is no loss only if it is long by then.
+    for (const Side side : {Side::dst, Side::src}) {
+      const int64_t stride = problem_.axes[k].stride(side);
+      if (problem_.rows(side).contains(k) && stride < 4 * kShortestRowBytes)
+        most_steps = std::min(most_steps, kLongestRowBytes / stride);
+    }
+    int64_t others = 1;
+    for (int other = 0; other < size.size(); ++other) others *= other == k ? 1 : size[other];
+    size[k] = std::max(size[k], cut(k, std::max<int64_t>(std::min(most_words / others, most_steps), 1)));
+    return size[k] == problem_.axes[k].extent;
+  }
+
+  // A size up to `most` that cuts the axis into even parts, on line or sector boundaries where the array has them.
+  [[nodiscard]] int64_t cut(int k, int64_t most) const {
+    const int64_t extent = problem_.axes[k].extent;
+    if (extent <= most) return extent;
+    int64_t grain = 1;
+    for (int64_t boundary = kGpuLineBytes; boundary >= rules_.sector && grain == 1; boundary /= 2) {
+      const int64_t wanted = std::max(grain_for(Side::dst, k, boundary), grain_for(Side::src, k, boundary));
+      if (most / wanted * wanted * 4 >= most * 3) grain = wanted;
+    }
+    return round_up(ceil_div(extent, ceil_div(extent, most / grain * grain)), grain);
+  }
+
+  // The steps along axis k between two boundaries, or 1 if cutting there would not align that side's rows.
+  [[nodiscard]] int64_t grain_for(Side side, int k, int64_t boundary) const {
+    const RowAxes& rows = problem_.rows(side);
+    if (!rows.contains(k) || (rows.start_bits[rows.position[k]] & (boundary - 1)) != 0) return 1;
+    return boundary >> std::countr_zero(static_cast<std::uint64_t>(boundary | problem_.axes[k].stride(side)));
+  }
+
+  const TileProblem& problem_;
+  const TileRules& rules_;
+  int64_t most_words_ = 0;
+  std::optional<TileShape> best_;
+};
+
+}  // namespace
+
+std::optional<TilePlan> plan_tiles(const StridedCopy& copy, const TileRules& rules) {
+  const TileProblem problem(copy);
+  if (std::min(problem.dst_rows.longest_bytes, problem.src_rows.longest_bytes) < kShortestRowBytes) return std::nullopt;
+
+  TileSearch search(problem, rules);
+  if (rules.most_tile_bytes > rules.usual_tile_bytes) search.try_tiles_of(rules.most_tile_bytes);
+  for (int64_t bytes = rules.usual_tile_bytes; bytes >= rules.usual_tile_bytes / 8; bytes /= 2) {
+    search.try_tiles_of(bytes);
+    if (const std::optional<TileShape>& shape = search.best()) return lay_out_tiles(problem, rules, *shape);
+  }
+  return std::nullopt;
+}
+
+}  // namespace fundal

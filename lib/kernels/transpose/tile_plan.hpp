@@ -1,0 +1,99 @@
+// Plans for copies that change the fastest axis.
+//
+// A tile is a box of the array that is read in long source rows into a buffer (shared memory on a GPU, cache on a CPU)
+// and written from there in long destination rows. A row may cover several short axes.
+//
+// Two devices make odd extents as fast as round ones. Every stride in the buffer equals the source's modulo 16, so that
+// rows are read in aligned 16-byte chunks wherever they begin. And a tile reads a little past its end, the halo, so
+// that it can move both ends of each destination row up to a sector boundary and never write part of a sector. Where a
+// row ends with its axis, the halo is the beginning of the next row in memory.
+#pragma once
+
+#include <optional>
+
+#include "kernels/device_code.hpp"
+#include "views/strided_copy.hpp"
+
+namespace fundal {
+
+// What the hardware likes. Costs are in bytes of traffic.
+struct TileRules {
+  int64_t usual_tile_bytes;
+  int64_t most_tile_bytes;
+  int64_t most_buffer_bytes;  // with padding and tables
+  int64_t most_rows;
+  int sector;  // the unit that memory is written in
+  double tile_cost;
+  double src_row_cost;
+  double dst_row_cost;
+  double ragged_src_row_cost;  // more for a row that does not begin and end on a sector boundary
+  double ragged_dst_row_cost;
+  double halo_cost;              // for each byte of it
+  double gather_cost;            // for each word that a thread reads from the buffer, or would if it were not idle
+  double column_cost;            // for each entry of the column table
+  int64_t most_tiles_src_first;  // see walking_order
+  int load_alignment;            // of the address that the threads of a source row count their chunks from
+  bool banked;  // shared memory, whose banks need a swizzle; otherwise a cache, whose sets need padding
+};
+
+TileRules gpu_tile_rules(int word);
+TileRules cpu_tile_rules();
+
+struct TileAxis {
+  int64_t dst_stride;
+  int64_t src_stride;
+  int extent;
+  int size;  // in a tile, without the halo
+  int buffer_stride;
+  Divisor tiles;
+  Divisor dst_rows;  // 1 for the axes that make up a row
+  Divisor src_rows;
+};
+
+struct TileSide {
+  int rows;
+  int last_axis;   // the slowest of the axes that make up a row, and the only one that an edge may cut short
+  int step_bytes;  // of a row, for each step along that axis
+  int most_bytes;  // with the halo
+  Divisor chunks;  // enough for the longest row at the worst alignment
+};
+
+struct ColumnAxis {
+  Divisor extent;
+  int buffer_stride;
+};
+
+struct TilePlan {
+  int word;
+  int tiles;
+  int rank;
+  int row_alignment;  // of the cuts between destination rows: the sector with a halo, else 1
+  int load_alignment;
+  int swizzle_shift;
+  bool has_ragged_ends;  // some destination row does not begin and end on a chunk boundary
+  int data_bytes;        // the buffer's first part; the row and column tables follow
+  int buffer_bytes;      // all of it
+
+  // The source's lowest and highest bytes, from its address. Its first and last chunks may not be all its own.
+  int64_t src_begin;
+  int64_t src_end;
+  bool src_is_whole_chunks;
+
+  // Neighbouring threads store this many chunks of one row, then of the next; `dst.chunks` is a multiple of it.
+  Divisor chunks_together;
+  Divisor dst_rows;
+
+  TileSide dst;
+  TileSide src;
+  TileAxis axes[kMaxAxes];  // in the order that tiles are walked
+
+  // The axes of a destination row, but for its last. They span `column_period` words.
+  int column_rank;
+  Divisor column_period;
+  ColumnAxis columns[kMaxAxes];
+};
+
+// Nothing if either side has no rows worth the name. Depends on the addresses only through their alignment.
+std::optional<TilePlan> plan_tiles(const StridedCopy& copy, const TileRules& rules);
+
+}  // namespace fundal

@@ -1,0 +1,162 @@
+#include "kernels/transpose/tile_shape.hpp"
+
+#include <utility>
+
+#include "kernels/transpose/tile_kernel.hpp"
+
+namespace fundal {
+namespace {
+
+constexpr int64_t kLongRowBytes = 512;
+
+// Bounds the column table.
+constexpr int64_t kLongestColumnPeriod = 512;
+
+// An axis along which the tile takes a single step joins the row only for a halo to run on along it.
+RowShape shape_rows(const TileProblem& problem, Side side, const PerAxis<int64_t>& size, bool halo) {
+  RowShape rows;
+  for (const int k : problem.rows(side).order) {
+    const int64_t step = problem.axes[k].stride(side);
+    const bool too_long =
+        step * size[k] > kLongestRowBytes || (side == Side::dst && step > kLongestColumnPeriod * problem.word);
+    // A longer row would only need a longer column table.
+    const bool long_enough = side == Side::dst && step >= kLongRowBytes && rows.start_bits % kGpuLineBytes == 0;
+    if (rows.axis_set != 0 && ((size[k] == 1 && !halo) || too_long || long_enough)) break;
+    rows.axis_set |= 1U << k;
+    rows.last_axis = k;
+    rows.step_bytes = step;
+    rows.most_bytes = size[k] * step;
+    rows.start_bits = problem.rows(side).start_bits[problem.rows(side).position[k]];
+    if (size[k] < problem.axes[k].extent) {
+      rows.start_bits |= rows.most_bytes;
+      break;
+    }
+  }
+  for (int k = 0; k < size.size(); ++k) rows.count *= rows.covers(k) ? 1 : size[k];
+  return rows;
+}
+
+// Leaves out the source rows that a long step of halo can do without. Unless a slower axis multiplies them, they are
+// the last in the buffer, which follows the destination's order, and the last by number, which walking_order sees to.
+void shorten_halo(const TileProblem& problem, TileShape& shape, int64_t overhang) {
+  for (int k = shape.size.size() - 1; k >= 0; --k) {
+    if (k == shape.dst.last_axis || shape.src.covers(k) || shape.size[k] == 1) continue;
+    if (!shape.dst.covers(k)) return;
+    shape.short_axis = k;
+    shape.steps_short = shape.size[k] - std::min(shape.size[k], ceil_div(overhang, problem.axes[k].dst_stride));
+    shape.src.count -= shape.src.count / (shape.loaded(shape.dst.last_axis) * shape.size[k]) * shape.steps_short;
+    return;
+  }
+}
+
+// False if the rows have no use for one.
+bool add_halo(const TileProblem& problem, const TileRules& rules, TileShape& shape) {
+  const int k = shape.dst.last_axis;
+  const int64_t overhang = shape.dst.worst_misalignment(rules.sector);
+  if (overhang == 0 || shape.dst.most_bytes < overhang || shape.size[k] == problem.axes[k].extent) return false;
+  shape.halo_steps = ceil_div(overhang, shape.dst.step_bytes);
+  shape.dst.most_bytes += overhang;
+  if (shape.src.covers(k)) {
+    shape.src.most_bytes = shape.loaded(k) * shape.src.step_bytes;
+  } else {
+    shape.src.count = shape.src.count / shape.size[k] * shape.loaded(k);
+    if (shape.halo_steps == 1) shorten_halo(problem, shape, overhang);
+  }
+  return true;
+}
+
+double cost_of(const TileProblem& problem, const TileRules& rules, const TileShape& shape) {
+  const auto real = [](int64_t number) { return static_cast<double>(number); };
+  const auto tiles_along = [&](int k) { return real(ceil_div(problem.axes[k].extent, shape.size[k])); };
+  int64_t payload = problem.word;
+  double tiles = 1;
+  for (int k = 0; k < shape.size.size(); ++k) {
+    payload *= shape.size[k];
+    tiles *= tiles_along(k);
+  }
+
+  const bool src_is_ragged = (shape.src.start_bits | shape.src.most_bytes) % rules.sector != 0;
+  const bool dst_is_ragged = (shape.dst.start_bits | shape.dst.most_bytes) % rules.sector != 0;
+  // With a halo, the ends of the last axis remain.
+  const double ragged_share = shape.halo_steps > 0 ? 1 / tiles_along(shape.dst.last_axis) : dst_is_ragged ? 1 : 0;
+  const int64_t gathered = round_up(shape.dst.count * shape.dst_chunks(), kWarpThreads) * (kChunkBytes / problem.word);
+  return tiles * (rules.tile_cost +
+                  (rules.src_row_cost + (src_is_ragged ? rules.ragged_src_row_cost : 0)) * real(shape.src.count) +
+                  (rules.dst_row_cost + ragged_share * rules.ragged_dst_row_cost) * real(shape.dst.count) +
+                  rules.halo_cost * real(shape.src.count * shape.src.most_bytes - payload) +
+                  rules.gather_cost * real(gathered) + rules.column_cost * shape.column_entries(problem.word));
+}
+
+}  // namespace
+
+RowAxes::RowAxes(const Axes& axes, Side side, int word, const void* address) : position(axes.size(), kMaxAxes) {
+  for (const int k : fastest_first(axes, side)) {
+    if (axes[k].stride(side) != std::max<int64_t>(longest_bytes, word)) break;
+    longest_bytes = axes[k].stride(side) * axes[k].extent;
+    position[k] = order.size();
+    order.push_back(k);
+    start_bits.push_back(address_of(address));
+    for (int other = 0; other < axes.size(); ++other)
+      start_bits.back() |= contains(other) ? 0 : axes[other].stride(side);
+  }
+}
+
+TileProblem::TileProblem(const StridedCopy& copy)
+    : dst(copy.dst),
+      src(copy.src),
+      src_span(copy.span(Side::src)),
+      word(copy.word_size()),
+      axes(copy.word_axes(word)),
+      dst_rows(axes, Side::dst, word, dst),
+      src_rows(axes, Side::src, word, src) {}
+
+int64_t TileShape::src_chunks(const TileRules& rules) const {
+  return round_up(src.most_bytes + src.worst_misalignment(rules.load_alignment), rules.load_alignment) / kChunkBytes;
+}
+
+int64_t TileShape::dst_chunks() const {
+  const int64_t bytes = size[dst.last_axis] * dst.step_bytes + dst.worst_misalignment(kStoreAlignment);
+  return round_up(bytes, kStoreAlignment) / kChunkBytes;
+}
+
+int TileShape::column_entries(int word) const {
+  return column_table_size(static_cast<int>(dst.step_bytes / word), word);
+}
+
+BufferLayout lay_out_buffer(const TileProblem& problem, const TileRules& rules, const TileShape& shape, int padding) {
+  BufferLayout layout{PerAxis<int64_t>(problem.axes.size(), 0), 0, 0};
+  int64_t span = shape.src.most_bytes;
+  // Two rows must not share a chunk, since chunks arrive whole.
+  const int64_t gap = shape.src.worst_misalignment(kChunkBytes) > 0 ? kChunkBytes - problem.word : 0;
+  for (int k = 0; k < problem.axes.size(); ++k) {
+    if (shape.src.covers(k)) {
+      layout.stride[k] = problem.axes[k].src_stride;
+    } else if (shape.loaded(k) > 1) {
+      int64_t stride = span + gap + std::exchange(padding, 0);
+      stride += (problem.axes[k].src_stride - stride) & (kChunkBytes - 1);
+      // An odd number of lines visits every set of a cache.
+      if (!rules.banked && (stride + kCpuLineBytes / 2) / kCpuLineBytes % 2 == 0) stride += kCpuLineBytes;
+      layout.stride[k] = stride;
+      span += (shape.loaded(k) - 1) * stride;
+    }
+  }
+  if (shape.short_axis != kNoAxis) span -= shape.steps_short * layout.stride[shape.short_axis];
+  layout.data_bytes = round_up(span + gap, kGpuLineBytes);
+  layout.total_bytes = layout.data_bytes + (shape.src.count + shape.dst.count) * int64_t{sizeof(TileRow)} +
+                       shape.column_entries(problem.word) * int64_t{sizeof(ColumnPair)};
+  return layout;
+}
+
+std::optional<TileShape> shape_tile(const TileProblem& problem, const TileRules& rules, const PerAxis<int64_t>& size,
+                                    bool halo) {
+  TileShape shape{size, shape_rows(problem, Side::dst, size, halo), shape_rows(problem, Side::src, size, false)};
+  if ((halo && !add_halo(problem, rules, shape)) || std::max(shape.src.count, shape.dst.count) > rules.most_rows ||
+      std::max(shape.src.most_bytes, shape.dst.most_bytes) > kMostRowBytes) {
+    return std::nullopt;
+  }
+  if (lay_out_buffer(problem, rules, shape, 0).total_bytes > rules.most_buffer_bytes) return std::nullopt;
+  shape.cost = cost_of(problem, rules, shape);
+  return shape;
+}
+
+}  // namespace fundal

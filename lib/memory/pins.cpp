@@ -1,0 +1,45 @@
+#include "memory/pins.hpp"
+
+#include "base/text.hpp"
+
+namespace fundal {
+
+void Pins::pin(void* host, int64_t bytes) {
+  const Span span = Span::at(host, bytes);
+  const std::scoped_lock lock(mutex_);
+  if (const std::optional<Extent> other = registry_.overlapping(span)) {
+    if (other->purpose == Purpose::pin && other->span() == span) {
+      ++counts_[host];
+      return;
+    }
+    const std::optional<Allocation> details = registry_.containing(other->address);
+    fail(FUNDAL_ERR_INVALID_ARGUMENT, "the {} bytes at {} overlap {}", bytes, address_text(host),
+         details ? describe(*details) : "an allocation");
+  }
+  if (pools_.slab_place(span.begin) || backend_.locate(host).space != Space::pageable) {
+    fail(FUNDAL_ERR_INVALID_ARGUMENT, "{} is not ordinary host memory", address_text(host));
+  }
+
+  const int device = backend_.current_device();
+  pools_.note_use(device);
+  backend_.pin(host, bytes);
+  registry_.add({{static_cast<std::byte*>(host), bytes, {Space::pinned, device}, Purpose::pin}});
+  counts_[host] = 1;
+}
+
+void Pins::unpin(void* host) {
+  const std::scoped_lock lock(mutex_);
+  const auto count = counts_.find(host);
+  if (count == counts_.end()) fail(FUNDAL_ERR_NOT_REGISTERED, "no pinned range begins at {}", address_text(host));
+  if (count->second > 1) {
+    --count->second;
+    return;
+  }
+  // Queued copies may still be using the range, which the program is probably about to free.
+  pools_.wait_for_used_devices();
+  backend_.unpin(host);
+  registry_.remove(host, Purpose::pin);
+  counts_.erase(count);
+}
+
+}  // namespace fundal
