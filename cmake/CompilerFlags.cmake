@@ -34,6 +34,10 @@ if(FUNDAL_STRICT)
     "$<$<COMPILE_LANG_AND_ID:Fortran,GNU>:${gfortran_warnings}>")
 endif()
 
+if(FUNDAL_INVARIANTS)
+  add_compile_definitions(FUNDAL_INVARIANTS)
+endif()
+
 if(FUNDAL_SANITIZE)
   add_compile_options(-fsanitize=${FUNDAL_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${FUNDAL_SANITIZE})

@@ -19,6 +19,7 @@ fundal_part(FUNDAL_BENCH ${unless_embedded} "fundal-bench")
 fundal_part(FUNDAL_TESTS ${unless_embedded} "The tests")
 option(FUNDAL_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(FUNDAL_STRICT "Compile with strict warnings, as errors" OFF)
+option(FUNDAL_INVARIANTS "Check the library's own invariants as it runs, which is slow" OFF)
 option(FUNDAL_INSTALLED_CORE "Build only the Fortran layer, against an installed libfundal.so" OFF)
 set(FUNDAL_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 

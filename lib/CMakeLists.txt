@@ -2,6 +2,16 @@ find_package(Threads REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(fmt REQUIRED)
 
+file(GLOB_RECURSE plugin_interface CONFIGURE_DEPENDS backend/backend.hpp base/error.hpp base/numbers.hpp views/*.hpp
+     kernels/*.hpp)
+add_custom_command(
+  OUTPUT backend_version.hpp
+  COMMAND ${CMAKE_COMMAND} "-DHEADERS=${plugin_interface}" -DOUTPUT=backend_version.hpp
+          -P ${PROJECT_SOURCE_DIR}/cmake/BackendVersion.cmake
+  DEPENDS ${plugin_interface}
+  VERBATIM)
+add_custom_target(fundal_backend_version DEPENDS backend_version.hpp)
+
 # The core as objects, so that the unit tests can reach what libfundal.so hides.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
 list(FILTER core_sources EXCLUDE REGEX "^backend/gpu/")
@@ -10,7 +20,8 @@ set_target_properties(fundal_core PROPERTIES POSITION_INDEPENDENT_CODE ON)
 # The kernels, which the emulated back end compiles too, treat the user's bytes as words of any size.
 target_compile_options(fundal_core PRIVATE -fno-strict-aliasing -fno-semantic-interposition)
 target_link_libraries(fundal_core PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
-target_include_directories(fundal_core PUBLIC . ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(fundal_core PUBLIC . ${PROJECT_SOURCE_DIR}/include PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+add_dependencies(fundal_core fundal_backend_version)
 
 # Only the headers of spdlog and fmt: log.cpp and text.cpp compile them in, which leaves no run-time dependency.
 foreach(library IN ITEMS fmt::fmt-header-only spdlog::spdlog_header_only)
@@ -44,6 +55,8 @@ fundal_export_only(fundal_c "fundal_*")
 foreach(backend IN LISTS FUNDAL_GPU_BACKENDS)
   add_library(fundal-${backend} MODULE backend/gpu/devices.cpp backend/gpu/gpu_backend.cpp)
   fundal_gpu_sources(fundal-${backend} ${backend} backend/gpu/kernels.cu)
+  target_include_directories(fundal-${backend} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+  add_dependencies(fundal-${backend} fundal_backend_version)
   fundal_export_only(fundal-${backend} fundal_open_backend)
   add_dependencies(fundal_c fundal-${backend})
   install(TARGETS fundal-${backend} DESTINATION ${CMAKE_INSTALL_LIBDIR})

@@ -1,5 +1,4 @@
 #include "api/guard.hpp"
-#include "operations/arrays.hpp"
 
 using namespace fundal;
 
@@ -14,7 +13,7 @@ fundal_status fundal_alloc_checked(fundal_view* array, const int64_t* lower, con
                                    unsigned flags) {
   const Caller caller{name_or(call, __func__), has(flags, FUNDAL_CALL_HAS_STATUS)};
   return guarded(caller.name, [&](Runtime& runtime) {
-    allocate_array(runtime, required(array, "array"), lower, upper, initial, options, caller);
+    runtime.arrays.allocate(required(array, "array"), lower, upper, initial, runtime.request(0, options), caller);
   });
 }
 
@@ -22,7 +21,7 @@ fundal_status fundal_free_checked(fundal_view* array, int device, fundal_stream 
                                   unsigned flags) {
   const Caller caller{name_or(call, __func__), has(flags, FUNDAL_CALL_HAS_STATUS)};
   return guarded(caller.name, [&](Runtime& runtime) {
-    free_array(runtime, required(array, "array"), device, runtime.streams.find(stream), caller);
+    runtime.arrays.free(required(array, "array"), device, runtime.streams.find(stream), caller);
   });
 }
 
@@ -44,7 +43,7 @@ fundal_status fundal_reorder_checked(fundal_view* view, const int* axes, int cou
           count > 0 ? std::span(&required(axes, "axes"), static_cast<std::size_t>(count)) : std::span<const int>();
       source = has(flags, FUNDAL_CALL_SWAP) ? swapped(source, order) : permuted(source, order, 1);
     } catch (const Error& error) {
-      runtime.copier.rethrow_with_labels(error, nullptr, &source);
+      runtime.locator.rethrow_with_labels(error, nullptr, &source);
     }
   });
 }
@@ -58,5 +57,5 @@ fundal_status fundal_contiguous_checked(const fundal_view* view, const char* cal
 
 fundal_status fundal_releasable_checked(const fundal_view* view, const char* call) {
   return guarded(name_or(call, __func__),
-                 [&](Runtime& runtime) { require_releasable(runtime, required(view, "view")); });
+                 [&](Runtime& runtime) { runtime.arrays.require_releasable(required(view, "view")); });
 }

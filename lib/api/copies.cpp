@@ -28,7 +28,7 @@ fundal_status fundal_permute(void* dst, const void* src, size_t element_size, in
       source = dense_view(src, element_size, rank, extent);
       if (rank > 0) source = permuted(source, {&required(perm, "perm"), static_cast<std::size_t>(rank)}, 0);
     } catch (const Error& error) {
-      runtime.copier.rethrow_with_labels(error, &target, &source);
+      runtime.locator.rethrow_with_labels(error, &target, &source);
     }
     runtime.copier.copy(dense_like(source, dst), source, runtime.streams.find(stream));
   });
@@ -43,7 +43,9 @@ fundal_status fundal_fill(const fundal_view* dst, const void* element, fundal_st
 fundal_status fundal_batch_create(fundal_batch* batch) {
   return guarded(__func__, [&](Runtime& runtime) {
     fundal_batch& result = required(batch, "batch");
-    result = runtime.batches.add(std::make_shared<Batch>(runtime));
+    result =
+        runtime.batches.add(std::make_shared<Batch>(runtime.backend, runtime.pools, runtime.registry, runtime.executor,
+                                                    runtime.locator, runtime.copier, runtime.settings.check));
   });
 }
 

@@ -32,7 +32,7 @@ fundal_status fundal_finalize() {
 
 const char* fundal_backend_name() {
   const char* name = "none";
-  guarded(__func__, [&](Runtime& runtime) { name = runtime.backend.name(); });
+  guarded(__func__, [&](Runtime& runtime) { name = runtime.backend.traits().name; });
   return name;
 }
 
@@ -83,5 +83,7 @@ fundal_status fundal_profiler_stop() {
 }
 
 fundal_status fundal_mpi_is_gpu_aware(int* aware) {
-  return guarded(__func__, [&](Runtime& runtime) { required(aware, "aware") = mpi_is_gpu_aware(runtime) ? 1 : 0; });
+  return guarded(__func__, [&](Runtime& runtime) {
+    required(aware, "aware") = mpi_is_gpu_aware(runtime.settings, runtime.backend.traits()) ? 1 : 0;
+  });
 }

@@ -24,15 +24,9 @@ fundal_status fundal_alloc(void** ptr, size_t bytes, const fundal_alloc_options*
 fundal_status fundal_replace(void** ptr, size_t bytes, const fundal_alloc_options* options) {
   return guarded(__func__, [&](Runtime& runtime) {
     void*& block = required(ptr, "ptr");
-    const Request request = runtime.request(bytes, options);
-    try {
-      if (block != nullptr) runtime.allocator.free(block, request.stream);
-    } catch (const Error& error) {
-      if (error.status() == FUNDAL_ERR_CORRUPTED) block = nullptr;
-      throw;
-    }
-    block = nullptr;
-    block = runtime.allocator.allocate(request);
+    View array = byte_view(block, 0);
+    const Cleanup hand_over([&] { block = array.data; });
+    runtime.arrays.replace(array, runtime.request(bytes, options));
   });
 }
 
@@ -76,11 +70,14 @@ fundal_status fundal_get_stats(int device, fundal_stats* stats) {
 }
 
 fundal_status fundal_alloc_report(fundal_line_fn write_line, void* context) {
-  return guarded(__func__, [&](Runtime& runtime) { write_lines(allocation_report(runtime), write_line, context); });
+  return guarded(__func__,
+                 [&](Runtime& runtime) { write_lines(allocation_report(runtime.registry), write_line, context); });
 }
 
 fundal_status fundal_describe(fundal_line_fn write_line, void* context) {
-  return guarded(__func__, [&](Runtime& runtime) { write_lines(description(runtime), write_line, context); });
+  return guarded(__func__, [&](Runtime& runtime) {
+    write_lines(description(runtime.selection, runtime.settings, runtime.workers.threads()), write_line, context);
+  });
 }
 
 fundal_status fundal_set_registry_policy(const char* policy) {

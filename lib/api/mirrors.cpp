@@ -7,7 +7,8 @@ fundal_status fundal_mirror_create(fundal_mirror* mirror, void* array, size_t by
                                    const fundal_alloc_options* options) {
   return guarded(__func__, [&](Runtime& runtime) {
     fundal_mirror& result = required(mirror, "mirror");
-    result = runtime.mirrors.add(std::make_shared<Mirror>(runtime, array, bytes, options));
+    result = runtime.mirrors.add(std::make_shared<Mirror>(runtime.allocator, runtime.locator, runtime.copier, array,
+                                                          runtime.request(bytes, options)));
   });
 }
 

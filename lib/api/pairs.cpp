@@ -1,5 +1,4 @@
 #include "api/guard.hpp"
-#include "objects/twins.hpp"
 
 using namespace fundal;
 
@@ -10,7 +9,7 @@ fundal_status fundal_associate(const void* host, void* device_ptr, size_t bytes)
     }
     const View range = byte_view(device_ptr, bytes);
     validate(range, "device range");
-    if (bytes > 0) runtime.copier.locate(span_of(range), "device range");
+    if (bytes > 0) runtime.locator.locate(span_of(range), "device range");
     runtime.table.associate(host, device_ptr);
   });
 }
@@ -24,21 +23,25 @@ fundal_status fundal_lookup(const void* host, void** device_ptr) {
 }
 
 fundal_status fundal_twin_create(const fundal_view* host, const void* element, int device) {
-  return guarded(__func__, [&](Runtime& runtime) { create_twin(runtime, required(host, "host"), element, device); });
+  return guarded(__func__, [&](Runtime& runtime) {
+    fundal_alloc_options options = FUNDAL_ALLOC_OPTIONS_INIT;
+    options.device = device;
+    runtime.twins.create(required(host, "host"), element, runtime.request(0, &options, Purpose::twin));
+  });
 }
 
 fundal_status fundal_twin_destroy(const fundal_view* host) {
-  return guarded(__func__, [&](Runtime& runtime) { destroy_twin(runtime, required(host, "host")); });
+  return guarded(__func__, [&](Runtime& runtime) { runtime.twins.destroy(required(host, "host")); });
 }
 
 fundal_status fundal_twin_to_device(const fundal_view* host, fundal_stream stream) {
   return guarded(__func__, [&](Runtime& runtime) {
-    update_twin(runtime, required(host, "host"), Side::dst, runtime.streams.find(stream));
+    runtime.twins.update(required(host, "host"), Side::dst, runtime.streams.find(stream));
   });
 }
 
 fundal_status fundal_twin_from_device(const fundal_view* host, fundal_stream stream) {
   return guarded(__func__, [&](Runtime& runtime) {
-    update_twin(runtime, required(host, "host"), Side::src, runtime.streams.find(stream));
+    runtime.twins.update(required(host, "host"), Side::src, runtime.streams.find(stream));
   });
 }

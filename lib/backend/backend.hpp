@@ -2,20 +2,15 @@
 // reports failure by throwing Error. Arguments have been checked.
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "base/error.hpp"
-#include "base/numbers.hpp"
+#include "views/strided_copy.hpp"
 
 namespace fundal {
 
-struct BatchJob;
-struct FillPlan;
-struct RunPlan;
-struct TilePlan;
-
-// Raise it with any change to this file or to the plans, so that a plugin from another build is refused.
-constexpr int kBackendVersion = 2;
+struct Kernel;
 
 enum class Space {
   device = FUNDAL_SPACE_DEVICE,
@@ -41,6 +36,17 @@ inline bool is_default_stream(NativeStream stream) { return address_of(stream) <
 struct Queue {
   int device = 0;
   NativeStream stream = nullptr;
+};
+
+// Without a stream, a call blocks.
+using OptionalStream = std::optional<Queue>;
+
+// What the core needs to know of a back end. It never goes by the name.
+struct Traits {
+  const char* name;
+  const char* platform;  // as MPI libraries call it
+  bool has_own_memory;   // otherwise all memory is the CPU's, and the engine takes any copy of any of it
+  bool is_real_gpu;      // offloaded loops and a GPU-aware MPI can reach its memory
 };
 
 struct DeviceNames {
@@ -69,15 +75,13 @@ class Engine {
  public:
   virtual ~Engine() = default;
 
-  // The ranges do not overlap, and each is of one kind throughout.
-  virtual void copy(Queue queue, void* dst, const void* src, int64_t bytes) = 0;
+  // The sides do not overlap. With memory of its own, the copy is flat and each side is of one kind throughout.
+  virtual void copy(Queue queue, const StridedCopy& copy) = 0;
 
-  virtual void copy_runs(Launch launch, const RunPlan& plan, std::byte* dst, const std::byte* src) = 0;
-  virtual void copy_tiles(Launch launch, const TilePlan& plan, std::byte* dst, const std::byte* src) = 0;
-  virtual void fill(Launch launch, const FillPlan& plan, std::byte* dst) = 0;
+  virtual void launch(Launch launch, const Kernel& kernel) = 0;
 
-  // `jobs` is device memory.
-  virtual void copy_batch(Launch launch, const BatchJob* jobs, int count, int blocks) = 0;
+  // How many threads of a block run in step.
+  virtual int warp_threads(int device) = 0;
 
   // Whether kernels on `device` can now reach the memory of `peer`.
   virtual bool enable_peer(int device, int peer) = 0;
@@ -90,10 +94,8 @@ class Backend {
  public:
   virtual ~Backend() = default;
 
-  [[nodiscard]] virtual const char* name() const = 0;
-
-  // Null on the host, where the CPU makes every copy at once.
-  virtual Engine* engine() = 0;
+  [[nodiscard]] virtual const Traits& traits() const = 0;
+  virtual Engine& engine() = 0;
 
   [[nodiscard]] virtual int device_count() const = 0;
   virtual int current_device() = 0;

@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <sstream>
 
+#include "backend_version.hpp"
 #include "base/text.hpp"
 
 namespace fundal {

@@ -7,8 +7,8 @@
 namespace fundal {
 namespace {
 
-std::unique_ptr<Backend> open_named(const Settings& settings, const GpuBackends& gpus) {
-  if (settings.backend == "host") return open_host_backend();
+std::unique_ptr<Backend> open_named(const Settings& settings, const GpuBackends& gpus, Workers& workers) {
+  if (settings.backend == "host") return open_host_backend(workers);
   if (settings.backend == "emulated") return open_emulated_backend(settings.emulated_devices);
   try {
     return gpus.open(settings.backend);
@@ -19,10 +19,11 @@ std::unique_ptr<Backend> open_named(const Settings& settings, const GpuBackends&
 
 }  // namespace
 
-Selection select_backend(const Settings& settings, const GpuBackends& gpus) {
-  if (settings.backend != "auto") return {open_named(settings, gpus), false, "FUNDAL_BACKEND=" + settings.backend};
-  if (gpus.names.empty()) return {open_host_backend(), false, "the library was built with no GPU back end"};
-  if (!settings.host_requested_by.empty()) return {open_host_backend(), true, settings.host_requested_by};
+Selection select_backend(const Settings& settings, const GpuBackends& gpus, Workers& workers) {
+  if (settings.backend != "auto")
+    return {open_named(settings, gpus, workers), false, "FUNDAL_BACKEND=" + settings.backend};
+  if (gpus.names.empty()) return {open_host_backend(workers), false, "the library was built with no GPU back end"};
+  if (!settings.host_requested_by.empty()) return {open_host_backend(workers), true, settings.host_requested_by};
 
   std::string passed_over;
   for (const std::string& name : gpus.names) {
@@ -32,7 +33,7 @@ Selection select_backend(const Settings& settings, const GpuBackends& gpus) {
       passed_over += text("{}{}: {}", passed_over.empty() ? "" : "; ", name, error.what());
     }
   }
-  return {open_host_backend(), true, text("no GPU was found ({})", passed_over)};
+  return {open_host_backend(workers), true, text("no GPU was found ({})", passed_over)};
 }
 
 }  // namespace fundal

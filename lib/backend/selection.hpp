@@ -8,6 +8,7 @@
 
 #include "backend/backend.hpp"
 #include "base/settings.hpp"
+#include "base/workers.hpp"
 
 namespace fundal {
 
@@ -23,6 +24,6 @@ struct GpuBackends {
   std::function<std::unique_ptr<Backend>(const std::string& name)> open;
 };
 
-Selection select_backend(const Settings& settings, const GpuBackends& gpus);
+Selection select_backend(const Settings& settings, const GpuBackends& gpus, Workers& workers);
 
 }  // namespace fundal

@@ -20,8 +20,7 @@ void find(Function*& function, const char* name) {
 
 }  // namespace
 
-Bridge::Bridge(Backend& backend, bool enabled)
-    : backend_(backend), on_gpu_(backend.engine() != nullptr && backend.name() != std::string_view("emulated")) {
+Bridge::Bridge(Backend& backend, bool enabled) : backend_(backend), on_gpu_(backend.traits().is_real_gpu) {
   if (!enabled) return;
   find(runtime_.omp_target_associate_ptr, "omp_target_associate_ptr");
   if (runtime_.omp_target_associate_ptr != nullptr) {

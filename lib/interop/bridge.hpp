@@ -7,12 +7,12 @@
 #include <mutex>
 #include <set>
 
-#include "memory/address_table.hpp"
 #include "memory/pools.hpp"
+#include "objects/twins.hpp"
 
 namespace fundal {
 
-class Bridge final : public SlabObserver {
+class Bridge final : public SlabObserver, public TwinObserver {
  public:
   Bridge(Backend& backend, bool enabled);
 
@@ -24,8 +24,8 @@ class Bridge final : public SlabObserver {
 
   void slab_added(int device, Span slab) override;
   void slab_leaving(int device, Span slab) override;
-  void twin_added(const Twin& twin);
-  void twin_leaving(const Twin& twin);
+  void twin_added(const Twin& twin) override;
+  void twin_leaving(const Twin& twin) override;
 
  private:
   struct Entries {

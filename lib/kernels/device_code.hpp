@@ -4,7 +4,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <tuple>
 
+#include "base/invariant.hpp"
 #include "base/numbers.hpp"
 
 // backend/gpu/vendor.hpp defines these first when it compiles for a GPU.
@@ -16,10 +18,12 @@
 namespace fundal {
 
 constexpr int kBlockThreads = 256;
-constexpr int kWarpThreads = 32;
 
 // Of a GPU's caches, and across the banks of its shared memory.
 constexpr int kGpuLineBytes = 128;
+
+// What a block gets on every GPU without asking for more.
+constexpr int kMostSharedBytes = 48 * KiB;
 
 // Kernels index with 32 bits, so larger copies are cut into boxes first.
 constexpr int64_t kMostBytesPerLaunch = 2 * GiB - MiB;
@@ -29,6 +33,15 @@ struct alignas(16) Chunk {
   std::uint32_t parts[4];
 };
 constexpr int kChunkBytes = sizeof(Chunk);
+
+// A word is the unit that a copy moves. A kernel that moves words has a form for each size.
+using Words = std::tuple<std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t, Chunk>;
+constexpr int kWordForms = std::tuple_size_v<Words>;
+
+template <int kForm>
+using WordOfForm = std::tuple_element_t<std::size_t{kForm}, Words>;
+
+inline int form_of_word(int bytes) { return __builtin_ctz(static_cast<unsigned>(bytes)); }
 
 // Calls `action` with a value of the type that has `size` bytes: 1, 2, 4, 8 or 16.
 #define FUNDAL_WITH_WORD(size, action) \
@@ -53,7 +66,7 @@ constexpr int kChunkBytes = sizeof(Chunk);
 class Divisor {
  public:
   Divisor() = default;
-  explicit Divisor(int64_t value) : value_(static_cast<std::uint32_t>(value)), shift_(0) {
+  explicit Divisor(int64_t value) : value_(static_cast<std::uint32_t>(narrow<int>(value))), shift_(0) {
     while ((int64_t{1} << shift_) < value) ++shift_;
     multiplier_ = static_cast<std::uint32_t>((std::uint64_t{1} << (31 + shift_)) / value_ + 1);
   }

@@ -38,7 +38,7 @@ inline FillPlan plan_fill(const std::byte* dst, int64_t bytes, std::span<const s
   plan.threads = kBlockThreads - kBlockThreads % std::lcm(period, 2);
   // Threads that want different chunks of the plan get them one after another, which more stores must pay for.
   plan.chunks_per_thread = std::clamp(period, 4, 32);
-  plan.blocks = static_cast<int>(bytes / (int64_t{plan.threads} * plan.chunks_per_thread * kChunkBytes) + 1);
+  plan.blocks = narrow<int>(bytes / (int64_t{plan.threads} * plan.chunks_per_thread * kChunkBytes) + 1);
 
   const auto repeats = std::as_writable_bytes(std::span(plan.chunks));
   for (std::size_t k = 0; k < static_cast<std::size_t>(period) * kChunkBytes; ++k) {
@@ -68,5 +68,21 @@ FUNDAL_DEVICE void fill_chunks(const FillPlan& plan, std::byte* dst, int block, 
     if (plan.head + tail < plan.bytes) body[tail] = repeats[tail % period_bytes];
   }
 }
+
+struct FillKernel {
+  FillPlan plan;
+  std::byte* dst;
+
+  static constexpr int kForms = 1;
+  [[nodiscard]] static int form() { return 0; }
+  [[nodiscard]] int blocks() const { return plan.blocks; }
+  [[nodiscard]] static int shared_bytes() { return 0; }
+
+  template <int kForm, class Block>
+  FUNDAL_DEVICE void run(const Block& block, int number) const {
+    std::byte* const to = block.reach(dst);
+    block.each_thread([&](int thread) { fill_chunks(plan, to, number, thread); });
+  }
+};
 
 }  // namespace fundal

@@ -24,20 +24,12 @@ struct RunPlan {
   RunAxis axes[kMaxAxes];
 };
 
-// One copy of a batch. The launch's blocks from `first_block` on are its own.
-struct BatchJob {
-  std::byte* dst;
-  const std::byte* src;
-  int first_block;
-  RunPlan plan;
-};
-
 // Neighbouring threads take words that are neighbours on the `leading` side.
 inline RunPlan plan_runs(const StridedCopy& copy, Side leading) {
   RunPlan plan{};
   plan.word = copy.word_size();
-  plan.words = static_cast<int>(copy.bytes() / plan.word);
-  plan.blocks = static_cast<int>(ceil_div(plan.words, kRunWordsPerBlock));
+  plan.words = narrow<int>(copy.bytes() / plan.word);
+  plan.blocks = narrow<int>(ceil_div(plan.words, kRunWordsPerBlock));
   const Axes axes = copy.word_axes(plan.word);
   for (const int k : fastest_first(axes, leading)) {
     plan.axes[plan.rank++] = {axes[k].dst_stride, axes[k].src_stride, Divisor(axes[k].extent)};
@@ -76,14 +68,28 @@ FUNDAL_DEVICE void copy_runs(const RunPlan& plan, std::byte* dst, const std::byt
   }
 }
 
-FUNDAL_DEVICE const BatchJob& job_of_block(const BatchJob* jobs, int count, int block) {
-  int low = 0;
-  while (count > 1) {
-    const int half = count / 2;
-    if (jobs[low + half].first_block <= block) low += half;
-    count -= half;
+struct RunKernel {
+  RunPlan plan;
+  std::byte* dst;
+  const std::byte* src;
+
+  static constexpr int kForms = kWordForms;
+  [[nodiscard]] int form() const { return form_of_word(plan.word); }
+  [[nodiscard]] int blocks() const { return plan.blocks; }
+  [[nodiscard]] static int shared_bytes() { return 0; }
+
+  template <int kForm, class Block>
+  FUNDAL_DEVICE void run(const Block& block, int number) const {
+    copy_words<WordOfForm<kForm>>(block, number);
   }
-  return jobs[low];
-}
+
+  template <class Word, class Block>
+  FUNDAL_DEVICE void copy_words(const Block& block, int number) const {
+    std::byte* const to = block.reach(dst);
+    const std::byte* const from = block.reach(src);
+    block.each_thread([&](int thread) { copy_runs<Word>(plan, to, from, number, thread); },
+                      plan.words - number * kRunWordsPerBlock);
+  }
+};
 
 }  // namespace fundal

@@ -1,5 +1,6 @@
 #include "memory/allocator.hpp"
 
+#include "base/cleanup.hpp"
 #include "base/text.hpp"
 
 namespace fundal {
@@ -38,11 +39,11 @@ std::byte* Allocator::allocate(const Request& request) {
   Allocation allocation{
       {block->address, request.bytes, request.place, request.purpose}, block, std::string(request.label)};
   if (checker_ != nullptr) checker_->arm(allocation);
-  const Extent extent = allocation;  // NOLINT(cppcoreguidelines-slicing)
+  const LiveRange range = allocation;  // NOLINT(cppcoreguidelines-slicing)
   registry_.add(std::move(allocation));
   undo.cancel();
-  if (trace_ != nullptr) record("allocate", start, extent, request.label);
-  return extent.address;
+  if (trace_ != nullptr) record("allocate", start, range, request.label);
+  return range.address;
 }
 
 void Allocator::free(void* address, OptionalStream stream, Purpose purpose) {
@@ -123,10 +124,10 @@ void Allocator::out_of_memory(const Request& request) {
   throw Error(FUNDAL_ERR_FPTR_DEV_NOT_ALLOCATED, message);
 }
 
-void Allocator::record(std::string_view event, Trace::Clock::time_point start, const Extent& extent,
+void Allocator::record(std::string_view event, Trace::Clock::time_point start, const LiveRange& range,
                        std::string_view label) {
-  const int device = extent.place.device;
-  trace_->slice(event, start, {{"label", label}, {"bytes", extent.bytes}, {"device", int64_t{device}}});
+  const int device = range.place.device;
+  trace_->slice(event, start, {{"label", label}, {"bytes", range.bytes}, {"device", int64_t{device}}});
   trace_->counter(text("memory in use on device {}", device), registry_.counts(device).bytes);
 }
 

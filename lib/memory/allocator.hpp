@@ -37,7 +37,7 @@ class Allocator {
  private:
   Pool::Block* take(const Request& request);
   [[noreturn]] void out_of_memory(const Request& request);
-  void record(std::string_view event, Trace::Clock::time_point start, const Extent& extent, std::string_view label);
+  void record(std::string_view event, Trace::Clock::time_point start, const LiveRange& range, std::string_view label);
 
   Pools& pools_;
   Registry& registry_;

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <memory>
 
+#include "base/cleanup.hpp"
 #include "base/text.hpp"
 
 namespace fundal {
@@ -97,7 +98,7 @@ void Checker::list_leaks() {
 }
 
 void Checker::paint(Place place, std::byte* start, int64_t bytes, std::byte colour) {
-  if (bytes > 0) executor_.fill({start, start, bytes}, {place}, {&colour, 1}, std::nullopt);
+  if (bytes > 0) access_.set_bytes(place, {start, static_cast<std::size_t>(bytes)}, colour);
 }
 
 // The offsets from the first changed byte to just past the last.
@@ -107,7 +108,7 @@ std::optional<Span> Checker::damage(Place place, std::byte* start, int64_t bytes
   const auto differs = [colour](std::byte value) { return value != colour; };
   for (int64_t done = 0; done < bytes; done += kReadBytes) {
     seen.resize(static_cast<std::size_t>(std::min(kReadBytes, bytes - done)));
-    executor_.copy({seen.data(), start + done, std::ssize(seen)}, {{}, {place}}, std::nullopt);
+    access_.read_bytes(place, start + done, seen);
     const auto first = std::ranges::find_if(seen, differs);
     if (first == seen.end()) continue;
     const auto last = std::find_if(seen.rbegin(), seen.rend(), differs);

@@ -6,17 +6,25 @@
 #include <string>
 #include <vector>
 
+#include "memory/pools.hpp"
 #include "memory/registry.hpp"
-#include "transfer/executor.hpp"
 
 namespace fundal {
+
+// Blocking access to memory of any kind, which the layer above provides.
+class MemoryAccess {
+ public:
+  virtual ~MemoryAccess() = default;
+  virtual void set_bytes(Place place, std::span<std::byte> memory, std::byte value) = 0;
+  virtual void read_bytes(Place place, const std::byte* memory, std::span<std::byte> result) = 0;
+};
 
 class Checker {
  public:
   static constexpr int64_t kGuardBytes = kBlockAlignment;
 
-  Checker(Executor& executor, Pools& pools, Registry& registry)
-      : executor_(executor), pools_(pools), registry_(registry) {}
+  Checker(MemoryAccess& access, Pools& pools, Registry& registry)
+      : access_(access), pools_(pools), registry_(registry) {}
 
   // Takes a fresh block with room for both guards, and moves its address past the first.
   void arm(Allocation& allocation);
@@ -41,7 +49,7 @@ class Checker {
   void examine_retired(const Allocation& allocation, Findings& findings);
   void release_oldest(Findings& findings);
 
-  Executor& executor_;
+  MemoryAccess& access_;
   Pools& pools_;
   Registry& registry_;
   std::mutex mutex_;

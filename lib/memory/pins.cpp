@@ -7,7 +7,7 @@ namespace fundal {
 void Pins::pin(void* host, int64_t bytes) {
   const Span span = Span::at(host, bytes);
   const std::scoped_lock lock(mutex_);
-  if (const std::optional<Extent> other = registry_.overlapping(span)) {
+  if (const std::optional<LiveRange> other = registry_.overlapping(span)) {
     if (other->purpose == Purpose::pin && other->span() == span) {
       ++counts_[host];
       return;

@@ -32,14 +32,14 @@ std::optional<Allocation> Registry::remove(const void* address, Purpose purpose)
   return removed;
 }
 
-std::optional<Extent> Registry::overlapping(Span span) {
+std::optional<LiveRange> Registry::overlapping(Span span) {
   const std::scoped_lock lock(mutex_);
   const auto* entry = live_.overlapping(span);
   if (entry == nullptr) return std::nullopt;
   if (entry->span.begin > span.begin) {
     if (const auto* const first = live_.containing(span.begin)) entry = first;
   }
-  return static_cast<const Extent&>(entry->value);
+  return static_cast<const LiveRange&>(entry->value);
 }
 
 std::optional<Allocation> Registry::containing(const void* address) {
@@ -63,11 +63,11 @@ Registry::Counts Registry::counts(int device) {
   return device == FUNDAL_ALL_DEVICES ? total_ : per_device_[static_cast<std::size_t>(device)];
 }
 
-void Registry::count(const Extent& extent, int sign) {
-  if (extent.purpose != Purpose::array) return;
-  for (Counts* counts : {&total_, &per_device_[static_cast<std::size_t>(extent.place.device)]}) {
+void Registry::count(const LiveRange& range, int sign) {
+  if (range.purpose != Purpose::array) return;
+  for (Counts* counts : {&total_, &per_device_[static_cast<std::size_t>(range.place.device)]}) {
     counts->allocs += sign;
-    counts->bytes += sign * extent.bytes;
+    counts->bytes += sign * range.bytes;
     counts->peak_bytes = std::max(counts->peak_bytes, counts->bytes);
   }
 }

@@ -21,7 +21,7 @@ enum class Purpose {
 };
 
 // The facts about an allocation that are cheap to copy.
-struct Extent {
+struct LiveRange {
   std::byte* address = nullptr;
   int64_t bytes = 0;
   Place place;
@@ -31,7 +31,7 @@ struct Extent {
   [[nodiscard]] Span span() const { return Span::at(address, bytes); }
 };
 
-struct Allocation : Extent {
+struct Allocation : LiveRange {
   Pool::Block* block = nullptr;
   std::string label = {};
   std::vector<void*> call_stack = {};
@@ -56,7 +56,7 @@ class Registry {
   std::optional<Allocation> remove(const void* address, Purpose purpose);
 
   // Prefers the allocation that the span begins in.
-  std::optional<Extent> overlapping(Span span);
+  std::optional<LiveRange> overlapping(Span span);
   std::optional<Allocation> containing(const void* address);
 
   // Oldest first.
@@ -68,7 +68,7 @@ class Registry {
   [[nodiscard]] int64_t removals() const { return removals_; }
 
  private:
-  void count(const Extent& extent, int sign);
+  void count(const LiveRange& range, int sign);
 
   std::mutex mutex_;
   SpanMap<Allocation> live_;

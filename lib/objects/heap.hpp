@@ -1,13 +1,29 @@
 // The host's side of the heaps that kernels allocate from. include/fundal_heap.h has the layout and the algorithm.
 #pragma once
 
-#include "runtime/runtime.hpp"
+#include "operations/copier.hpp"
 
 namespace fundal {
 
-fundal_heap create_heap(Runtime& runtime, std::size_t bytes, const fundal_alloc_options* options);
-fundal_heap_stats heap_stats(Runtime& runtime, fundal_heap heap);
-void reset_heap(Runtime& runtime, fundal_heap heap);
-void destroy_heap(Runtime& runtime, fundal_heap heap);
+class Heaps {
+ public:
+  Heaps(Backend& backend, Registry& registry, Allocator& allocator, Copier& copier)
+      : backend_(backend), registry_(registry), allocator_(allocator), copier_(copier) {}
+
+  fundal_heap create(Request request);
+  fundal_heap_stats stats(fundal_heap heap);
+  void reset(fundal_heap heap);
+  void destroy(fundal_heap heap);
+
+ private:
+  LiveRange live_heap(fundal_heap heap);
+  fundal_heap_state read_state(fundal_heap heap);
+  void clear(fundal_heap heap, const fundal_heap_state& empty);
+
+  Backend& backend_;
+  Registry& registry_;
+  Allocator& allocator_;
+  Copier& copier_;
+};
 
 }  // namespace fundal

@@ -3,6 +3,7 @@
 #include <cstring>
 #include <utility>
 
+#include "base/text.hpp"
 #include "kernels/cpu/cpu_copy.hpp"
 
 namespace fundal {
@@ -50,12 +51,14 @@ void take_snapshot(Piece& piece) {
 
 }  // namespace
 
-Mirror::Mirror(Runtime& runtime, void* array, std::size_t bytes, const fundal_alloc_options* options)
-    : runtime_(runtime), graph_(checked_span(array, bytes, "array")) {
-  const Request request = runtime.request(bytes, options);
-  place_ = {Space::device, request.place.device};
-  label_ = request.label;
-  if (bytes > 0) runtime.copier.require_host_memory(graph_.root().span, "array");
+Mirror::Mirror(Allocator& allocator, Locator& locator, Copier& copier, void* array, const Request& request)
+    : allocator_(allocator),
+      locator_(locator),
+      copier_(copier),
+      place_{Space::device, request.place.device},
+      label_(request.label),
+      graph_(checked_span(array, static_cast<std::size_t>(request.bytes), "array")) {
+  if (request.bytes > 0) locator.require_host_memory(graph_.root().span, "array");
   graph_.root().device_address = allocate(request.bytes);
 }
 
@@ -107,18 +110,18 @@ void Mirror::free_device_memory() {
 }
 
 void Mirror::release(std::byte*& block) {
-  if (block != nullptr) runtime_.allocator.free(std::exchange(block, nullptr), std::nullopt, Purpose::mirror);
+  if (block != nullptr) allocator_.free(std::exchange(block, nullptr), std::nullopt, Purpose::mirror);
 }
 
 // Asking the GPU runtime costs more than the rest of an attach, and small components mostly share a page with the last.
 void Mirror::require_host_memory(Span component) {
   if (known_host_pages_.contains(component)) return;
-  runtime_.copier.require_host_memory(component, "component");
+  locator_.require_host_memory(component, "component");
   known_host_pages_ = {component.begin / kCpuPageBytes * kCpuPageBytes, round_up(component.end, kCpuPageBytes)};
 }
 
 std::byte* Mirror::allocate(int64_t bytes) {
-  return runtime_.allocator.allocate({bytes, place_, std::nullopt, label_, Purpose::mirror});
+  return allocator_.allocate({bytes, place_, std::nullopt, label_, Purpose::mirror});
 }
 
 // Pieces that overlap on the host overlap in the same way on the device, so that aliases stay aliases.
@@ -200,13 +203,13 @@ void Mirror::upload_together(Pieces pieces) {
       std::memcpy(image_of(pieces, *piece) + (slot - piece->span.begin), &address, kPointerBytes);
     }
   }
-  runtime_.copier.copy(device, byte_view(parcel_.data(), parcel_.size()), std::nullopt);
+  copier_.copy(device, byte_view(parcel_.data(), parcel_.size()), std::nullopt);
 }
 
 void Mirror::download_together(Pieces pieces) {
   const View device = device_range(pieces);
   parcel_.resize(static_cast<std::size_t>(byte_count(device)));
-  runtime_.copier.copy(byte_view(parcel_.data(), parcel_.size()), device, std::nullopt);
+  copier_.copy(byte_view(parcel_.data(), parcel_.size()), device, std::nullopt);
   for (const Piece* piece : pieces) {
     for (const auto& [slot, link] : graph_.links_in(*piece)) {
       // What follows an ambiguous pointer may be another's descriptor, or no descriptor at all.
@@ -220,8 +223,7 @@ void Mirror::download_together(Pieces pieces) {
 void Mirror::copy_alone(const Piece& piece, Side device_side) {
   const View host = host_view(piece);
   const View device = view_in_image(piece, piece.device_address);
-  runtime_.copier.copy(device_side == Side::dst ? device : host, device_side == Side::dst ? host : device,
-                       std::nullopt);
+  copier_.copy(device_side == Side::dst ? device : host, device_side == Side::dst ? host : device, std::nullopt);
 }
 
 }  // namespace fundal

@@ -7,13 +7,14 @@
 #include <mutex>
 
 #include "objects/mirror_graph.hpp"
-#include "runtime/runtime.hpp"
+#include "operations/copier.hpp"
 
 namespace fundal {
 
 class Mirror {
  public:
-  Mirror(Runtime& runtime, void* array, std::size_t bytes, const fundal_alloc_options* options);
+  // The request has the array's size.
+  Mirror(Allocator& allocator, Locator& locator, Copier& copier, void* array, const Request& request);
 
   void attach(const void* owner, std::size_t owner_bytes, const View* component, std::size_t descriptor_bytes,
               bool holds_structs);
@@ -39,7 +40,9 @@ class Mirror {
   template <class Together>
   void transfer(Side device_side, Together together);
 
-  Runtime& runtime_;
+  Allocator& allocator_;
+  Locator& locator_;
+  Copier& copier_;
   std::mutex mutex_;
   Place place_;
   std::string label_;

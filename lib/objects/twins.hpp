@@ -1,14 +1,49 @@
 // Device twins of host arrays, which loops find by the host's address.
 #pragma once
 
-#include "runtime/runtime.hpp"
+#include <mutex>
+
+#include "operations/copier.hpp"
 
 namespace fundal {
 
-void create_twin(Runtime& runtime, const View& host, const void* element, int device);
-void destroy_twin(Runtime& runtime, const View& host);
+class TwinObserver {
+ public:
+  virtual ~TwinObserver() = default;
 
-// `twin_side` is the side of the copy that the twin is on.
-void update_twin(Runtime& runtime, const View& host, Side twin_side, OptionalStream stream);
+  // May refuse the twin, by throwing.
+  virtual void twin_added(const Twin& twin) = 0;
+  virtual void twin_leaving(const Twin& twin) = 0;
+};
+
+class Twins {
+ public:
+  Twins(const Traits& traits, AddressTable& table, Allocator& allocator, Locator& locator, Copier& copier,
+        TwinObserver& observer)
+      : traits_(traits),
+        table_(table),
+        allocator_(allocator),
+        locator_(locator),
+        copier_(copier),
+        observer_(observer) {}
+
+  // The request says where; its size is worked out here.
+  void create(const View& host, const void* element, Request request);
+  void destroy(const View& host);
+
+  // `twin_side` is the side of the copy that the twin is on.
+  void update(const View& host, Side twin_side, OptionalStream stream);
+
+ private:
+  Twin twin_holding(const View& host);
+
+  const Traits& traits_;
+  AddressTable& table_;
+  Allocator& allocator_;
+  Locator& locator_;
+  Copier& copier_;
+  TwinObserver& observer_;
+  std::mutex mutex_;
+};
 
 }  // namespace fundal

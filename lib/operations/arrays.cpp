@@ -1,8 +1,9 @@
 #include "operations/arrays.hpp"
 
 #include <array>
-#include <numeric>
 #include <utility>
+
+#include "base/text.hpp"
 
 namespace fundal {
 namespace {
@@ -22,35 +23,56 @@ View shape_from_bounds(const View& array, const int64_t* lower, const int64_t* u
   return dense_view(nullptr, array.element_size, array.rank, extent.data());
 }
 
+}  // namespace
+
 // The block that the array is the whole of; otherwise why it is not one.
-std::variant<Extent, std::string> whole_block(Runtime& runtime, const View& array) {
-  const std::optional<Extent> extent = runtime.registry.overlapping(Span::at(array.data, 1));
-  if (!extent || extent->address != array.data || extent->purpose != Purpose::array) {
-    return runtime.allocator.explain(array.data);
+std::variant<LiveRange, std::string> Arrays::whole_block(const View& array) {
+  const std::optional<LiveRange> range = registry_.overlapping(Span::at(array.data, 1));
+  if (!range || range->address != array.data || range->purpose != Purpose::array) {
+    return allocator_.explain(array.data);
   }
-  if (is_contiguous(array) && byte_count(array) == extent->bytes) return *extent;
-  const std::optional<Allocation> allocation = runtime.registry.containing(array.data);
+  if (is_contiguous(array) && byte_count(array) == range->bytes) return *range;
+  const std::optional<Allocation> allocation = registry_.containing(array.data);
   return text("the pointer, of shape {}, was not allocated by FUNDAL: it is a section or a stale alias of {}",
               shape_text(array), allocation ? describe(*allocation) : "an array");
 }
 
 // Refuses a misuse, warns of it or lets it pass, as the policy directs.
-void judge(Runtime& runtime, Caller caller, bool refuse_under_warn, const Error& misuse, std::string_view outcome) {
-  const RegistryPolicy policy = runtime.policy;
+void Arrays::judge(Caller caller, bool refuse_under_warn, const Error& misuse, std::string_view outcome) {
+  const RegistryPolicy policy = policy_;
   if (policy == RegistryPolicy::off) return;
   if (policy == RegistryPolicy::error || refuse_under_warn) throw Error(misuse);
   log(LogLevel::warn, text("{}: {}; {}", printable(caller.name), misuse.what(), outcome));
 }
 
-void release(Runtime& runtime, View& array, OptionalStream stream) {
-  runtime.allocator.free(std::exchange(array.data, nullptr), stream);
+// Forgets the block once it has been freed, which a report of corruption does not prevent.
+void Arrays::release(void*& block, OptionalStream stream) {
+  try {
+    allocator_.free(block, stream);
+  } catch (const Error& error) {
+    if (error.status() == FUNDAL_ERR_CORRUPTED) block = nullptr;
+    throw;
+  }
+  block = nullptr;
 }
 
-}  // namespace
+void Arrays::replace(View& array, Request request, const View* initial, bool old_is_source) {
+  // Freeing first lets an array that fills the device be replaced, but must wait if the new values come from it.
+  if (array.data != nullptr && !old_is_source) release(array.data, request.stream);
 
-void allocate_array(Runtime& runtime, View& array, const int64_t* lower, const int64_t* upper, const View* initial,
-                    const fundal_alloc_options* options, Caller caller) {
-  Request request = runtime.request(0, options);
+  View fresh = array;
+  fresh.data = allocator_.allocate(request);
+  Cleanup undo([&] { allocator_.free(fresh.data, std::nullopt); });
+  if (initial != nullptr && initial->rank == 0) copier_.fill(fresh, initial->data, request.stream);
+  if (initial != nullptr && initial->rank > 0) copier_.copy(fresh, *initial, request.stream);
+  undo.cancel();
+
+  void* old = std::exchange(array.data, fresh.data);
+  if (old_is_source) release(old, request.stream);
+}
+
+void Arrays::allocate(View& array, const int64_t* lower, const int64_t* upper, const View* initial, Request request,
+                      Caller caller) {
   View fresh;
   try {
     fresh = shape_from_bounds(array, lower, upper);
@@ -61,8 +83,8 @@ void allocate_array(Runtime& runtime, View& array, const int64_t* lower, const i
       source.element_size = initial->element_size;
       match_shapes(fresh, source, ShapeRule::equal);
       // The fill or copy checks this too, but only after the old array has gone.
-      if (initial->rank == 0) runtime.copier.require_host_memory(span_of(*initial), "init_value");
-      if (!is_empty(*initial)) runtime.copier.locate_side(span_of(*initial), "source", false);
+      if (initial->rank == 0) locator_.require_host_memory(span_of(*initial), "init_value");
+      if (!is_empty(*initial)) locator_.locate_side(span_of(*initial), "source", false);
     }
   } catch (const Error& error) {
     throw with_label(error, request.label);
@@ -70,67 +92,46 @@ void allocate_array(Runtime& runtime, View& array, const int64_t* lower, const i
   request.bytes = byte_count(fresh);
 
   if (array.data != nullptr) {
-    const auto old = whole_block(runtime, array);
+    const auto old = whole_block(array);
     if (const auto* const reason = std::get_if<std::string>(&old)) {
-      judge(runtime, caller, false, Error(FUNDAL_ERR_NOT_REGISTERED, *reason), "it was left alone, and replaced");
+      judge(caller, false, Error(FUNDAL_ERR_NOT_REGISTERED, *reason), "it was left alone, and replaced");
       array.data = nullptr;
     }
   }
-  // Freeing first lets an array that fills the device be replaced, but must wait if the new values come from it.
   const bool old_is_source = array.data != nullptr && initial != nullptr && span_of(*initial).overlaps(span_of(array));
-  if (array.data != nullptr && !old_is_source) release(runtime, array, request.stream);
-
-  fresh.data = runtime.allocator.allocate(request);
-  Cleanup undo([&] { runtime.allocator.free(fresh.data, std::nullopt); });
-  if (initial != nullptr && initial->rank == 0) runtime.copier.fill(fresh, initial->data, request.stream);
-  if (initial != nullptr && initial->rank > 0) runtime.copier.copy(fresh, *initial, request.stream);
-  undo.cancel();
-
-  View old = std::exchange(array, fresh);
-  if (old_is_source) release(runtime, old, request.stream);
+  fresh.data = array.data;
+  const Cleanup hand_over([&] {
+    if (fresh.data != array.data) array = fresh;
+  });
+  replace(fresh, request, initial, old_is_source);
+  array = fresh;
 }
 
-void free_array(Runtime& runtime, View& array, int device, OptionalStream stream, Caller caller) {
+void Arrays::free(View& array, int device, OptionalStream stream, Caller caller) {
   if (array.data == nullptr) return;
   validate(array, "array");
-  const auto block = whole_block(runtime, array);
+  const auto block = whole_block(array);
   if (const auto* const reason = std::get_if<std::string>(&block)) {
-    judge(runtime, caller, caller.has_status, Error(FUNDAL_ERR_NOT_REGISTERED, *reason), "nothing was freed");
+    judge(caller, caller.has_status, Error(FUNDAL_ERR_NOT_REGISTERED, *reason), "nothing was freed");
     array.data = nullptr;
     return;
   }
-  if (device != FUNDAL_ALL_DEVICES && device != std::get<Extent>(block).place.device) {
-    const std::optional<Allocation> allocation = runtime.registry.containing(array.data);
+  if (device != FUNDAL_ALL_DEVICES && device != std::get<LiveRange>(block).place.device) {
+    const std::optional<Allocation> allocation = registry_.containing(array.data);
     const std::string misuse =
         text("dev_id={} is not the device of {}", device, allocation ? describe(*allocation) : "it");
-    judge(runtime, caller, caller.has_status, Error(FUNDAL_ERR_DEV_ID_MISMATCH, misuse), "it was freed there");
+    judge(caller, caller.has_status, Error(FUNDAL_ERR_DEV_ID_MISMATCH, misuse), "it was freed there");
   }
-  release(runtime, array, stream);
+  release(array.data, stream);
 }
 
-void require_releasable(Runtime& runtime, const View& host) {
+void Arrays::require_releasable(const View& host) {
   validate(host, "array");
   if (is_empty(host)) return;
-  const bool pinned = runtime.registry.overlapping(span_of(host)).has_value();
-  if (!pinned && !runtime.table.twin_overlapping(span_of(host))) return;
+  const bool pinned = registry_.overlapping(span_of(host)).has_value();
+  if (!pinned && !table_.twin_overlapping(span_of(host))) return;
   fail(FUNDAL_ERR_INVALID_ARGUMENT, "the host array of shape {} would have to be reallocated, but {}", shape_text(host),
        pinned ? "is pinned; unpin it first" : "has a device twin; free that first");
-}
-
-View swapped(const View& view, std::span<const int> dimensions) {
-  std::array<int, FUNDAL_MAX_RANK> order{};
-  std::iota(order.begin(), order.end(), 1);
-  const auto exists = [&](int dimension) { return dimension >= 1 && dimension <= view.rank; };
-  if (view.rank == 2) {
-    std::swap(order[0], order[1]);  // FUNDAL ignores ij here
-  } else if (dimensions.size() == 2 && std::ranges::all_of(dimensions, exists)) {
-    std::swap(order.at(static_cast<std::size_t>(dimensions[0] - 1)),
-              order.at(static_cast<std::size_t>(dimensions[1] - 1)));
-  } else {
-    fail(FUNDAL_ERR_INVALID_ARGUMENT, "ij={} must name two of the dimensions 1 to {}",
-         list_text(dimensions.first(std::min<std::size_t>(dimensions.size(), 32))), view.rank);
-  }
-  return permuted(view, std::span(order).first(static_cast<std::size_t>(view.rank)), 1);
 }
 
 }  // namespace fundal

@@ -1,7 +1,9 @@
-// The rules of FUNDAL's interface for allocating over, and freeing, a pointer that may be wrong.
+// Replacing and freeing arrays, with the rules of FUNDAL's interface for a pointer that may be wrong.
 #pragma once
 
-#include "runtime/runtime.hpp"
+#include <variant>
+
+#include "operations/copier.hpp"
 
 namespace fundal {
 
@@ -10,17 +12,41 @@ struct Caller {
   bool has_status;
 };
 
-// See fundal_alloc_checked.
-void allocate_array(Runtime& runtime, View& array, const int64_t* lower, const int64_t* upper, const View* initial,
-                    const fundal_alloc_options* options, Caller caller);
+class Arrays {
+ public:
+  Arrays(Registry& registry, AddressTable& table, Allocator& allocator, Locator& locator, Copier& copier,
+         const std::atomic<RegistryPolicy>& policy)
+      : registry_(registry),
+        table_(table),
+        allocator_(allocator),
+        locator_(locator),
+        copier_(copier),
+        policy_(policy) {}
 
-// See fundal_free_checked.
-void free_array(Runtime& runtime, View& array, int device, OptionalStream stream, Caller caller);
+  // See fundal_replace. Only `data` of the array is needed, unless there are `initial` values.
+  void replace(View& array, Request request, const View* initial = nullptr, bool old_is_source = false);
 
-// See fundal_releasable_checked.
-void require_releasable(Runtime& runtime, const View& host);
+  // See fundal_alloc_checked. The request's size is worked out here.
+  void allocate(View& array, const int64_t* lower, const int64_t* upper, const View* initial, Request request,
+                Caller caller);
 
-// See fundal_reorder_checked.
-View swapped(const View& view, std::span<const int> dimensions);
+  // See fundal_free_checked.
+  void free(View& array, int device, OptionalStream stream, Caller caller);
+
+  // See fundal_releasable_checked.
+  void require_releasable(const View& host);
+
+ private:
+  std::variant<LiveRange, std::string> whole_block(const View& array);
+  void judge(Caller caller, bool refuse_under_warn, const Error& misuse, std::string_view outcome);
+  void release(void*& block, OptionalStream stream);
+
+  Registry& registry_;
+  AddressTable& table_;
+  Allocator& allocator_;
+  Locator& locator_;
+  Copier& copier_;
+  const std::atomic<RegistryPolicy>& policy_;
+};
 
 }  // namespace fundal

@@ -1,5 +1,7 @@
 #include "operations/batch.hpp"
 
+#include "base/text.hpp"
+#include "kernels/kernel_list.hpp"
 #include "views/overlap.hpp"
 
 namespace fundal {
@@ -11,7 +13,7 @@ constexpr std::size_t kMostCompared = 256;
 }  // namespace
 
 void Batch::add(const View& dst, const View& src) {
-  const std::optional<CheckedCopy> checked = runtime_.copier.check(dst, src, {ShapeRule::packing});
+  const std::optional<CheckedCopy> checked = copier_.check(dst, src, {ShapeRule::packing});
   if (!checked) return;
 
   const std::scoped_lock lock(mutex_);
@@ -21,10 +23,10 @@ void Batch::add(const View& dst, const View& src) {
     if (checked->ends().on_two_devices()) fail(FUNDAL_ERR_DEV_ID_MISMATCH, "the two sides are on different devices");
     require_independent(checked->copy);
   } catch (const Error& error) {
-    runtime_.copier.rethrow_with_labels(error, &dst, &src);
+    locator_.rethrow_with_labels(error, &dst, &src);
   }
-  depend_on(checked->dst);
-  depend_on(checked->src);
+  dependencies_.add(checked->dst);
+  dependencies_.add(checked->src);
   if (checked->ends().any_in(Space::device)) device_ = natural_device(checked->ends());
   copies_.push_back(*checked);
   jobs_.reset();
@@ -32,21 +34,19 @@ void Batch::add(const View& dst, const View& src) {
 
 void Batch::run(OptionalStream stream) {
   const std::scoped_lock lock(mutex_);
-  require_live();
-  Engine* const engine = runtime_.backend.engine();
-  if (engine == nullptr) {
-    for (const CheckedCopy& checked : copies_) runtime_.executor.copy(checked.copy, checked.ends(), stream);
+  dependencies_.require_live("it was added to the batch");
+  if (copies_.empty()) return;
+  if (!backend_.traits().has_own_memory) {
+    for (const CheckedCopy& checked : copies_) executor_.copy(checked.copy, checked.ends(), stream);
     return;
   }
-  if (copies_.empty()) return;
 
-  if (!device_) device_ = stream ? stream->device : runtime_.backend.current_device();
+  if (!device_) device_ = stream ? stream->device : backend_.current_device();
   if (!jobs_) upload_jobs();
   const Endpoint home{{Space::device, *device_}};
-  runtime_.executor.in_order({home, home}, stream, [&](Queue queue) {
-    engine->copy_batch({queue, only_crosses_bus_}, reinterpret_cast<const BatchJob*>(jobs_->data()), job_count_,
-                       blocks_);
-  });
+  const Kernel kernel{BatchKernel{reinterpret_cast<const BatchJob*>(jobs_->data()), job_count_, blocks_}};
+  executor_.in_order({home, home}, stream,
+                     [&](Queue queue) { backend_.engine().launch({queue, only_crosses_bus_}, kernel); });
 }
 
 // The host back end could copy any memory, but a program should not find out on its first GPU that it may not.
@@ -65,7 +65,7 @@ void Batch::require_independent(const StridedCopy& copy) const {
   if (overlap(copy, Side::dst, copy, Side::src) != Overlap::no) {
     fail(FUNDAL_ERR_INVALID_ARGUMENT, "the two sides overlap, which a batch cannot do in one launch");
   }
-  const std::size_t compared = runtime_.checker ? copies_.size() : std::min(copies_.size(), kMostCompared);
+  const std::size_t compared = compares_all_ ? copies_.size() : std::min(copies_.size(), kMostCompared);
   for (std::size_t k = copies_.size() - compared; k < copies_.size(); ++k) {
     const StridedCopy& other = copies_[k].copy;
     if (overlap(copy, Side::dst, other, Side::dst) == Overlap::yes ||
@@ -77,24 +77,6 @@ void Batch::require_independent(const StridedCopy& copy) const {
   }
 }
 
-void Batch::depend_on(const Location& location) {
-  if (!location.allocation || dependencies_.contains(location.allocation->serial)) return;
-  const std::optional<Allocation> allocation = runtime_.registry.containing(location.allocation->address);
-  dependencies_[location.allocation->serial] = {*location.allocation, allocation ? describe(*allocation) : "an array"};
-}
-
-void Batch::require_live() {
-  const int64_t removals = runtime_.registry.removals();
-  if (removals == removals_when_checked_) return;
-  for (const auto& [serial, dependency] : dependencies_) {
-    const std::optional<Extent> now = runtime_.registry.overlapping(dependency.extent.span());
-    if (!now || now->serial != serial) {
-      fail(FUNDAL_ERR_NOT_REGISTERED, "{} has been freed since it was added to the batch", dependency.description);
-    }
-  }
-  removals_when_checked_ = removals;
-}
-
 void Batch::upload_jobs() {
   const Place place{Space::device, device_.value_or(0)};
   std::vector<BatchJob> jobs;
@@ -102,26 +84,26 @@ void Batch::upload_jobs() {
   only_crosses_bus_ = true;
   for (const CheckedCopy& checked : copies_) {
     only_crosses_bus_ = only_crosses_bus_ && checked.ends().any_in(Space::pinned);
-    const Boxes boxes(runtime_.executor.launcher().for_kernels(checked.copy, checked.ends(), place.device), Side::dst,
+    const Boxes boxes(executor_.launcher().for_kernels(checked.copy, checked.ends(), place.device), Side::dst,
                       kMostBytesPerLaunch);
     for (int64_t index = 0; index < boxes.count(); ++index) {
       const StridedCopy box = boxes[index];
-      jobs.push_back(
-          {box.dst, box.src, static_cast<int>(blocks), plan_runs(box, Launcher::leading_side(checked.ends()))});
-      blocks += jobs.back().plan.blocks;
+      const RunPlan plan = plan_runs(box, Launcher::leading_side(checked.ends()));
+      jobs.push_back({narrow<int>(blocks), {plan, box.dst, box.src}});
+      blocks += plan.blocks;
     }
   }
 
   const auto bytes = std::as_bytes(std::span(jobs));
-  auto table = std::make_unique<Scratch>(runtime_.pools.at(place), std::ssize(bytes), nullptr);
+  auto table = std::make_unique<Scratch>(pools_.at(place), std::ssize(bytes), nullptr);
   if (table->data() == nullptr) {
     fail(FUNDAL_ERR_FPTR_DEV_NOT_ALLOCATED, "the batch's plan of {} bytes not allocated: device {} is out of memory",
          bytes.size(), place.device);
   }
-  runtime_.executor.copy({table->data(), bytes.data(), std::ssize(bytes)}, {{place}, {}}, std::nullopt);
+  executor_.copy({table->data(), bytes.data(), std::ssize(bytes)}, {{place}, {}}, std::nullopt);
   jobs_ = std::move(table);
-  job_count_ = static_cast<int>(jobs.size());
-  blocks_ = static_cast<int>(blocks);
+  job_count_ = narrow<int>(jobs.size());
+  blocks_ = narrow<int>(blocks);
 }
 
 }  // namespace fundal

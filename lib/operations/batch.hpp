@@ -4,36 +4,43 @@
 #include <mutex>
 #include <vector>
 
-#include "runtime/runtime.hpp"
+#include "operations/copier.hpp"
+#include "operations/dependencies.hpp"
 
 namespace fundal {
 
 class Batch {
  public:
-  explicit Batch(Runtime& runtime) : runtime_(runtime) {}
+  // With `compares_all`, a new copy is checked against every earlier one, and not only the latest.
+  Batch(Backend& backend, Pools& pools, Registry& registry, Executor& executor, Locator& locator, Copier& copier,
+        bool compares_all)
+      : backend_(backend),
+        pools_(pools),
+        executor_(executor),
+        locator_(locator),
+        copier_(copier),
+        compares_all_(compares_all),
+        dependencies_(registry) {}
 
   void add(const View& dst, const View& src);
   void run(OptionalStream stream);
 
  private:
-  // An allocation that the batch depends on. The description outlives it.
-  struct Dependency {
-    Extent extent;
-    std::string description;
-  };
-
   void require_reachable(const Location& location, const char* role) const;
   void require_independent(const StridedCopy& copy) const;
-  void depend_on(const Location& location);
-  void require_live();
   void upload_jobs();
 
-  Runtime& runtime_;
+  Backend& backend_;
+  Pools& pools_;
+  Executor& executor_;
+  Locator& locator_;
+  Copier& copier_;
+  bool compares_all_;
+
   std::mutex mutex_;
   std::vector<CheckedCopy> copies_;
   std::optional<int> device_;
-  std::map<int64_t, Dependency> dependencies_;  // by serial
-  int64_t removals_when_checked_ = -1;
+  Dependencies dependencies_;
 
   std::unique_ptr<Scratch> jobs_;  // null while they are out of date
   int job_count_ = 0;

@@ -1,12 +1,13 @@
 #include "runtime/reports.hpp"
 
 #include "backend/plugins.hpp"
+#include "base/text.hpp"
 
 namespace fundal {
 namespace {
 
-std::string state_of(Runtime& runtime, const GpuBackends& gpus, const std::string& name) {
-  if (name == runtime.backend.name()) return "in use";
+std::string state_of(const Backend& in_use, const GpuBackends& gpus, const std::string& name) {
+  if (name == in_use.traits().name) return "in use";
   try {
     return text("loads, with {} devices", gpus.open(name)->device_count());
   } catch (const Error& error) {
@@ -17,10 +18,10 @@ std::string state_of(Runtime& runtime, const GpuBackends& gpus, const std::strin
 
 }  // namespace
 
-std::vector<std::string> allocation_report(Runtime& runtime) {
+std::vector<std::string> allocation_report(Registry& registry) {
   std::vector<std::string> lines;
   int64_t bytes = 0;
-  for (const Allocation& allocation : runtime.registry.all()) {
+  for (const Allocation& allocation : registry.all()) {
     if (allocation.purpose != Purpose::array) continue;
     lines.push_back(text("FUNDAL live allocation: address={} bytes={} device={} label={}",
                          address_text(allocation.address), allocation.bytes, allocation.place.device,
@@ -31,14 +32,15 @@ std::vector<std::string> allocation_report(Runtime& runtime) {
   return lines;
 }
 
-std::vector<std::string> description(Runtime& runtime) {
-  std::vector<std::string> lines{text("Back end: {} ({})", runtime.backend.name(), runtime.selection.reason)};
+std::vector<std::string> description(const Selection& selection, const Settings& settings, int copy_threads) {
+  std::vector<std::string> lines{text("Back end: {} ({})", selection.backend->traits().name, selection.reason)};
   const GpuBackends gpus = installed_plugins();
-  for (const char* name : {"cuda", "hip"}) lines.push_back(text("  {}: {}", name, state_of(runtime, gpus, name)));
+  for (const char* name : {"cuda", "hip"})
+    lines.push_back(text("  {}: {}", name, state_of(*selection.backend, gpus, name)));
   lines.emplace_back("  host, emulated: built in");
-  lines.push_back(text("Copy threads: {}", runtime.workers.threads()));
+  lines.push_back(text("Copy threads: {}", copy_threads));
   lines.emplace_back("Settings:");
-  for (const std::string& setting : runtime.settings.summary) lines.push_back("  " + setting);
+  for (const std::string& setting : settings.summary) lines.push_back("  " + setting);
   return lines;
 }
 

@@ -4,11 +4,12 @@
 #include <string>
 #include <vector>
 
-#include "runtime/runtime.hpp"
+#include "backend/selection.hpp"
+#include "memory/registry.hpp"
 
 namespace fundal {
 
-std::vector<std::string> allocation_report(Runtime& runtime);
-std::vector<std::string> description(Runtime& runtime);
+std::vector<std::string> allocation_report(Registry& registry);
+std::vector<std::string> description(const Selection& selection, const Settings& settings, int copy_threads);
 
 }  // namespace fundal

@@ -8,32 +8,36 @@ namespace fundal {
 
 Runtime::Runtime(Settings chosen_settings, const GpuBackends& gpus)
     : settings(std::move(chosen_settings)),
-      selection(select_backend(settings, gpus)),
+      workers(settings.threads),
+      selection(select_backend(settings, gpus, workers)),
       backend(*selection.backend),
       policy(settings.registry),
       trace(settings.trace_file.empty() ? nullptr : std::make_unique<Trace>(settings.trace_file)),
-      workers(settings.threads),
       bridge(backend, settings.bridge),
       pools(backend, settings, bridge),
       registry(backend.device_count()),
       executor(backend, pools, workers),
       checker(settings.check ? std::make_unique<Checker>(executor, pools, registry) : nullptr),
       allocator(pools, registry, table, checker.get(), trace.get()),
-      copier(backend, pools, registry, allocator, executor, policy, trace.get()),
+      locator(backend, pools, registry, allocator, policy),
+      copier(locator, executor, trace.get()),
+      arrays(registry, table, allocator, locator, copier, policy),
+      twins(backend.traits(), table, allocator, locator, copier, bridge),
+      heaps(backend, registry, allocator, copier),
       pins(backend, pools, registry),
       streams(backend, pools) {}
 
 int Runtime::resolve_device(int device) {
   if (device == FUNDAL_CURRENT_DEVICE) return backend.current_device();
   if (device < 0 || device >= backend.device_count()) {
-    fail(FUNDAL_ERR_NO_DEVICE, "there is no device {}: the {} back end has {}, numbered from 0", device, backend.name(),
-         backend.device_count());
+    fail(FUNDAL_ERR_NO_DEVICE, "there is no device {}: the {} back end has {}, numbered from 0", device,
+         backend.traits().name, backend.device_count());
   }
   return device;
 }
 
 void Runtime::select_device(int device) {
-  const int number = backend.engine() == nullptr ? 0 : resolve_device(device);
+  const int number = backend.traits().has_own_memory ? resolve_device(device) : 0;
   backend.set_current_device(number);
   pools.note_use(number);
   bridge.select(number);
@@ -51,13 +55,13 @@ void Runtime::initialise(int local_rank, unsigned flags) {
   const int device = local_rank % backend.device_count();
   select_device(device);
 
-  const bool gpu_by_default = settings.backend == "auto" && backend.engine() != nullptr;
+  const bool gpu_by_default = settings.backend == "auto" && backend.traits().is_real_gpu;
   if ((flags & FUNDAL_INIT_OFFLOAD_LOOPS) != 0 && gpu_by_default && settings.bridge && !bridge.reaches(device)) {
     std::call_once(cpu_loops_announced_, [&] {
       log(LogLevel::warn, text("this program's Fortran loops run on the CPU and cannot touch device arrays. Build it "
                                "with the offload flags (package fundal-openmp or fundal-openacc), or set "
                                "FUNDAL_BACKEND=host; FUNDAL_BACKEND={} silences this warning",
-                               backend.name()));
+                               backend.traits().name));
     });
   }
 }

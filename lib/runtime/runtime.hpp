@@ -8,7 +8,8 @@
 #include "backend/selection.hpp"
 #include "interop/bridge.hpp"
 #include "memory/pins.hpp"
-#include "operations/copier.hpp"
+#include "objects/heap.hpp"
+#include "operations/arrays.hpp"
 #include "runtime/streams.hpp"
 
 namespace fundal {
@@ -30,13 +31,13 @@ struct Runtime {
   Request request(std::size_t bytes, const fundal_alloc_options* options, Purpose purpose = Purpose::array);
 
   const Settings settings;
+  Workers workers;
   const Selection selection;
   Backend& backend;
   std::atomic<RegistryPolicy> policy;
   std::atomic<bool> initialised{false};
 
   std::unique_ptr<Trace> trace;
-  Workers workers;
   Bridge bridge;
   Pools pools;
   Registry registry;
@@ -44,10 +45,13 @@ struct Runtime {
   Executor executor;
   std::unique_ptr<Checker> checker;
   Allocator allocator;
+  Locator locator;
   Copier copier;
+  Arrays arrays;
+  Twins twins;
+  Heaps heaps;
   Pins pins;
   Streams streams;
-  std::mutex twins_mutex;
   Handles<fundal_batch, std::shared_ptr<Batch>> batches{"batch"};
   Handles<fundal_mirror, std::shared_ptr<Mirror>> mirrors{"mirror"};
 

@@ -74,8 +74,9 @@ Runtime& start() {
   failed.cancel();
   started = true;
 
-  log(LogLevel::info, text("using the {} back end: {}", running->backend.name(), running->selection.reason));
-  if (running->settings.backend == "emulated") watch_for_faults();
+  log(LogLevel::info, text("using the {} back end: {}", running->backend.traits().name, running->selection.reason));
+  if (const Traits& traits = running->backend.traits(); traits.has_own_memory && !traits.is_real_gpu)
+    watch_for_faults();
   if (running->checker) static_cast<void>(std::atexit(list_leaks));
   instance.store(running, std::memory_order_release);
   return *running;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/cleanup.hpp"
+
 namespace fundal {
 namespace {
 

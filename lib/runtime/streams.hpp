@@ -5,8 +5,8 @@
 #include <functional>
 #include <mutex>
 
+#include "memory/pools.hpp"
 #include "runtime/handles.hpp"
-#include "transfer/executor.hpp"
 
 namespace fundal {
 

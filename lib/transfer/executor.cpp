@@ -28,15 +28,15 @@ void Executor::copy(const StridedCopy& copy, Endpoints ends, OptionalStream stre
 }
 
 void Executor::copy_disjoint(const StridedCopy& copy, Endpoints ends, OptionalStream stream) {
-  const Circumstances circumstances{backend_.engine() != nullptr, stream.has_value(), have_peer_access(ends, stream),
-                                    workers_.threads()};
+  const Circumstances circumstances{backend_.traits().has_own_memory, stream.has_value(),
+                                    have_peer_access(ends, stream), workers_.threads()};
   const auto launch = [&](Queue queue) { launcher_.copy(copy, ends, queue); };
   switch (choose_route(copy, ends, circumstances)) {
     case Route::cpu:
       wait_for_earlier_work(ends, stream);
       copy_on_cpu(copy, workers_);
       break;
-    case Route::gpu:
+    case Route::engine:
       in_order(ends, stream, launch);
       break;
     case Route::vendor_staged:
@@ -58,7 +58,7 @@ void Executor::copy_through_temporary(const StridedCopy& copy, Endpoints ends, O
   };
 
   const bool queued_pinned = stream && !ends.any_in(Space::pageable);
-  if (backend_.engine() != nullptr && (ends.any_on_gpu() || queued_pinned)) {
+  if (ends.any_on_gpu() || queued_pinned) {
     const bool in_stream = stream && can_serve(*stream, ends);
     const Place place{Space::device, in_stream ? stream->device : natural_device(ends).value_or(0)};
     const Scratch scratch(pools_.at(place), copy.bytes(), in_stream ? stream->stream : nullptr);
@@ -76,7 +76,7 @@ void Executor::fill(const StridedCopy& target, Endpoint end, std::span<const std
                     OptionalStream stream) {
   const Endpoints ends{end, end};
   const bool on_gpu = end.place.on_gpu() || (stream && end.place.space == Space::pinned);
-  if (backend_.engine() == nullptr || !on_gpu) {
+  if (!on_gpu) {
     wait_for_earlier_work(ends, stream);
     std::memmove(target.dst, element.data(), element.size());
     for (const StridedCopy& step : replication_steps(target, std::ssize(element))) copy_on_cpu(step, workers_);
@@ -112,7 +112,7 @@ bool Executor::have_peer_access(Endpoints ends, OptionalStream stream) {
   const std::scoped_lock lock(peers_mutex_);
   if (!peers_.contains(worker_and_peer)) {
     pools_.note_peer_access();
-    peers_.emplace(worker_and_peer, backend_.engine()->enable_peer(worker_and_peer.first, worker_and_peer.second));
+    peers_.emplace(worker_and_peer, backend_.engine().enable_peer(worker_and_peer.first, worker_and_peer.second));
   }
   return peers_[worker_and_peer];
 }

@@ -7,14 +7,12 @@
 #include <span>
 
 #include "base/cleanup.hpp"
-#include "memory/pools.hpp"
+#include "memory/checker.hpp"
 #include "transfer/staging.hpp"
 
 namespace fundal {
 
-using OptionalStream = std::optional<Queue>;
-
-class Executor {
+class Executor final : public MemoryAccess {
  public:
   Executor(Backend& backend, Pools& pools, Workers& workers)
       : backend_(backend),
@@ -36,6 +34,14 @@ class Executor {
     } else {
       run_and_wait(blocking_queue(ends, stream), enqueue);
     }
+  }
+
+  void set_bytes(Place place, std::span<std::byte> memory, std::byte value) override {
+    fill({memory.data(), memory.data(), std::ssize(memory)}, {place}, {&value, 1}, std::nullopt);
+  }
+
+  void read_bytes(Place place, const std::byte* memory, std::span<std::byte> result) override {
+    copy({result.data(), memory, std::ssize(result)}, {{}, {place}}, std::nullopt);
   }
 
   Launcher& launcher() { return launcher_; }

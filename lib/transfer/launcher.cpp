@@ -1,6 +1,6 @@
 #include "transfer/launcher.hpp"
 
-#include "kernels/fill_kernel.hpp"
+#include "kernels/kernel_list.hpp"
 #include "views/boxes.hpp"
 #include "views/replication.hpp"
 
@@ -15,8 +15,8 @@ constexpr int64_t kMostScratchBytes = 32 * MiB;
 
 void Launcher::copy(const StridedCopy& copy, Endpoints ends, Queue queue) {
   // The vendors' host-to-host copies block the caller, so those take a kernel too.
-  if (copy.is_flat() && ends.any_on_gpu()) {
-    backend_.engine()->copy(queue, copy.dst, copy.src, copy.run);
+  if (!backend_.traits().has_own_memory || (copy.is_flat() && ends.any_on_gpu())) {
+    backend_.engine().copy(queue, copy);
     return;
   }
   if (ends.any_on_gpu() && ends.any_in(Space::pinned) && copy_through_scratch(copy, ends, queue)) return;
@@ -55,12 +55,14 @@ bool Launcher::copy_through_scratch(const StridedCopy& copy, Endpoints ends, Que
 void Launcher::fill(const StridedCopy& target, Endpoint end, std::span<const std::byte> element, Queue queue) {
   std::byte* const dst = for_kernels(target, {end, {}}, queue.device).dst;
   const auto repeat = [&](int64_t offset, int64_t bytes, std::span<const std::byte> pattern) {
-    backend_.engine()->fill({queue, !end.place.on_gpu()}, plan_fill(dst + offset, bytes, pattern), dst + offset);
+    backend_.engine().launch({queue, !end.place.on_gpu()},
+                             {FillKernel{plan_fill(dst + offset, bytes, pattern), dst + offset}});
   };
 
   int64_t filled = 0;
   if (fits_fill_plan(std::ssize(element))) {
-    filled = target.run;
+    // A CPU copies faster than it runs the kernel.
+    filled = backend_.traits().has_own_memory ? target.run : std::ssize(element);
     repeat(0, filled, element);
   } else {
     // One element, in pieces that the kernel can take: whole chunks, then the few bytes that remain.
@@ -75,8 +77,8 @@ void Launcher::fill(const StridedCopy& target, Endpoint end, std::span<const std
 }
 
 StridedCopy Launcher::for_kernels(StridedCopy copy, Endpoints ends, int device) {
-  if (ends.dst.place.space == Space::pinned) copy.dst = backend_.engine()->kernel_address(device, copy.dst);
-  if (ends.src.place.space == Space::pinned) copy.src = backend_.engine()->kernel_address(device, copy.src);
+  if (ends.dst.place.space == Space::pinned) copy.dst = backend_.engine().kernel_address(device, copy.dst);
+  if (ends.src.place.space == Space::pinned) copy.src = backend_.engine().kernel_address(device, copy.src);
   return copy;
 }
 
@@ -86,11 +88,12 @@ Side Launcher::leading_side(Endpoints ends) {
 
 void Launcher::launch(const StridedCopy& copy, Endpoints ends, Queue queue) {
   const Launch launch{queue, ends.any_in(Space::pinned)};
-  const KernelPlan plan = plans_.plan(copy, leading_side(ends));
+  Engine& engine = backend_.engine();
+  const KernelPlan plan = plans_.plan(copy, leading_side(ends), engine.warp_threads(queue.device));
   if (const auto* const tiles = std::get_if<TilePlan>(&plan)) {
-    backend_.engine()->copy_tiles(launch, *tiles, copy.dst, copy.src);
+    engine.launch(launch, {TileKernel{*tiles, copy.dst, copy.src}});
   } else {
-    backend_.engine()->copy_runs(launch, std::get<RunPlan>(plan), copy.dst, copy.src);
+    engine.launch(launch, {RunKernel{std::get<RunPlan>(plan), copy.dst, copy.src}});
   }
 }
 

@@ -2,9 +2,10 @@
 
 namespace fundal {
 
-KernelPlan PlanCache::plan(const StridedCopy& copy, Side leading) {
+KernelPlan PlanCache::plan(const StridedCopy& copy, Side leading, int warp_threads) {
   // A line is the largest boundary that a plan cares about.
-  const Key key{copy.axes, copy.run, low_bits(copy.dst, kGpuLineBytes), low_bits(copy.src, kGpuLineBytes), leading};
+  const Key key{copy.axes, copy.run,    low_bits(copy.dst, kGpuLineBytes), low_bits(copy.src, kGpuLineBytes),
+                leading,   warp_threads};
   const std::uint64_t hash = hash_of(key);
   const std::scoped_lock lock(mutex_);
   for (std::size_t k = 0; k < std::min(plans_made_, kCapacity); ++k) {
@@ -12,7 +13,7 @@ KernelPlan PlanCache::plan(const StridedCopy& copy, Side leading) {
   }
   // The oldest goes. Planning takes microseconds, so it is not worth tracking which plans were used last.
   const std::size_t slot = plans_made_ % kCapacity;
-  entries_[slot] = {key, plan_kernel(copy, leading)};
+  entries_[slot] = {key, plan_kernel(copy, leading, warp_threads)};
   hashes_[slot] = hash;
   ++plans_made_;
   return entries_[slot].plan;

@@ -13,7 +13,7 @@ class PlanCache {
  public:
   static constexpr std::size_t kCapacity = 512;
 
-  KernelPlan plan(const StridedCopy& copy, Side leading);
+  KernelPlan plan(const StridedCopy& copy, Side leading, int warp_threads);
 
   std::size_t plans_made();
 
@@ -24,6 +24,7 @@ class PlanCache {
     int dst_alignment;
     int src_alignment;
     Side leading;
+    int warp_threads;
 
     bool operator==(const Key&) const = default;
   };

@@ -16,10 +16,10 @@ bool suits_run_kernel(const StridedCopy& copy) {
 }  // namespace
 
 Route choose_route(const StridedCopy& copy, Endpoints ends, Circumstances circumstances) {
-  if (!circumstances.has_gpu) return Route::cpu;
+  if (!circumstances.has_own_memory) return Route::engine;
   const bool pageable = ends.any_in(Space::pageable);
-  if (!ends.any_on_gpu()) return circumstances.on_stream && !pageable ? Route::gpu : Route::cpu;
-  if (!pageable) return ends.on_two_devices() && !circumstances.peer_access ? Route::staged : Route::gpu;
+  if (!ends.any_on_gpu()) return circumstances.on_stream && !pageable ? Route::engine : Route::cpu;
+  if (!pageable) return ends.on_two_devices() && !circumstances.peer_access ? Route::staged : Route::engine;
 
   const bool vendor_can = copy.is_flat() && !ends.dst.partly_pinned && !ends.src.partly_pinned;
   const bool worth_staging =
@@ -42,9 +42,10 @@ std::optional<int> natural_device(Endpoints ends) {
   return std::nullopt;
 }
 
-KernelPlan plan_kernel(const StridedCopy& copy, Side leading) {
+KernelPlan plan_kernel(const StridedCopy& copy, Side leading, int warp_threads) {
   if (!suits_run_kernel(copy)) {
-    if (const std::optional<TilePlan> tiles = plan_tiles(copy, gpu_tile_rules(copy.word_size()))) return *tiles;
+    const TileRules rules = gpu_tile_rules(copy.word_size(), warp_threads);
+    if (const std::optional<TilePlan> tiles = plan_tiles(copy, rules)) return *tiles;
   }
   return plan_runs(copy, leading);
 }

@@ -28,14 +28,14 @@ struct Endpoints {
 };
 
 enum class Route {
-  cpu,            // host to host
-  gpu,            // one vendor copy or one kernel, in a stream's order
+  cpu,            // host to host, beside a GPU
+  engine,         // one vendor copy or one kernel, in a stream's order
   vendor_staged,  // a short flat copy of pageable memory, which the GPU runtime stages faster than we can
   staged,         // through our pinned buffers
 };
 
 struct Circumstances {
-  bool has_gpu;
+  bool has_own_memory;
   bool on_stream;
   bool peer_access;  // between the two sides, if they are on two devices
   int threads;
@@ -52,6 +52,6 @@ std::optional<int> natural_device(Endpoints ends);
 using KernelPlan = std::variant<RunPlan, TilePlan>;
 
 // `leading` is the side on which scattered accesses cost most.
-KernelPlan plan_kernel(const StridedCopy& copy, Side leading);
+KernelPlan plan_kernel(const StridedCopy& copy, Side leading, int warp_threads);
 
 }  // namespace fundal

@@ -1,7 +1,9 @@
 #include "views/view.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bitset>
+#include <numeric>
 
 #include "base/text.hpp"
 
@@ -99,6 +101,22 @@ View permuted(const View& view, std::span<const int> order, int first) {
          list_text(order.first(std::min<std::size_t>(order.size(), 32))), first, first + view.rank - 1);
   }
   return result;
+}
+
+View swapped(const View& view, std::span<const int> dimensions) {
+  std::array<int, FUNDAL_MAX_RANK> order{};
+  std::iota(order.begin(), order.end(), 1);
+  const auto exists = [&](int dimension) { return dimension >= 1 && dimension <= view.rank; };
+  if (view.rank == 2) {
+    std::swap(order[0], order[1]);  // FUNDAL ignores ij here
+  } else if (dimensions.size() == 2 && std::ranges::all_of(dimensions, exists)) {
+    std::swap(order.at(static_cast<std::size_t>(dimensions[0] - 1)),
+              order.at(static_cast<std::size_t>(dimensions[1] - 1)));
+  } else {
+    fail(FUNDAL_ERR_INVALID_ARGUMENT, "ij={} must name two of the dimensions 1 to {}",
+         list_text(dimensions.first(std::min<std::size_t>(dimensions.size(), 32))), view.rank);
+  }
+  return permuted(view, std::span(order).first(static_cast<std::size_t>(view.rank)), 1);
 }
 
 bool is_empty(const View& view) { return std::ranges::find(extents(view), 0) != extents(view).end(); }

@@ -25,6 +25,9 @@ View dense_like(const View& view, const void* data);
 // Axis k of the result is axis order[k] of the view, with axes counted from `first`.
 View permuted(const View& view, std::span<const int> order, int first);
 
+// With the two dimensions exchanged, counted from 1. A view of rank 2 is always transposed.
+View swapped(const View& view, std::span<const int> dimensions);
+
 inline std::span<const int64_t> extents(const View& view) { return {view.extent, static_cast<std::size_t>(view.rank)}; }
 inline int64_t element_size(const View& view) { return static_cast<int64_t>(view.element_size); }
 

@@ -96,7 +96,13 @@ class Calls final : public VendorCalls {
     check(GPU(GetLastError)());
   }
 
-  bool size_own_heap(std::size_t bytes) override { return fundal::vendor::set_kernel_heap_bytes(bytes); }
+  bool size_own_heap([[maybe_unused]] std::size_t bytes) override {
+#ifdef FUNDAL_HIP
+    return false;  // HIP 5 has no such limit to set
+#else
+    return cudaDeviceSetLimit(cudaLimitMallocHeapSize, bytes) == cudaSuccess;
+#endif
+  }
 
   void allocate_in_kernel(fundal_heap heap, void** blocks, const int* sizes, int threads, void* stream) override {
     allocate_kernel<<<blocks_for(threads), kThreads, 0, on(stream)>>>(heap, blocks, sizes, threads);

@@ -45,7 +45,7 @@ void fuzz_views(FuzzedDataProvider& input) {
   require_distinct_destination(copy);
   overlap(copy, Side::dst, copy, Side::src);
   const Boxes boxes(copy, Side::dst, kMostBytesPerLaunch);
-  const KernelPlan plan = plan_kernel(boxes[boxes.count() - 1], Side::dst);
+  const KernelPlan plan = plan_kernel(boxes[boxes.count() - 1], Side::dst, input.ConsumeBool() ? 32 : 64);
   if (const auto* const tiles = std::get_if<TilePlan>(&plan)) require(tiles->buffer_bytes <= 48 * KiB);
 }
 

@@ -1,7 +1,8 @@
 #include <set>
 
-#include "backend/emulated/cpu_kernels.hpp"
+#include "kernels/cpu/cpu_blocks.hpp"
 #include "kernels/cpu/cpu_copy.hpp"
+#include "kernels/kernel_list.hpp"
 #include "kernels/transpose/tile_layout.hpp"
 #include "support/catch.hpp"
 #include "support/random_views.hpp"
@@ -107,25 +108,25 @@ TEST_CASE("The planner's routes") {
   const Endpoint other_device{{Space::device, 1}};
   const Endpoint pinned{{Space::pinned, 0}};
   const Endpoint pageable{};
-  const Circumstances usual{.has_gpu = true, .on_stream = false, .peer_access = false, .threads = 8};
+  const Circumstances usual{.has_own_memory = true, .on_stream = false, .peer_access = false, .threads = 8};
   const StridedCopy small = permutation(8, {8}, {0});
   const StridedCopy large = permutation(8, {8 * MiB}, {0});
   const StridedCopy transpose = permutation(8, {8, 8}, {1, 0});
 
-  CHECK(choose_route(transpose, {device, pinned}, usual) == Route::gpu);
+  CHECK(choose_route(transpose, {device, pinned}, usual) == Route::engine);
   CHECK(choose_route(transpose, {pageable, device}, usual) == Route::staged);
   CHECK(choose_route(small, {device, pageable}, usual) == Route::vendor_staged);
   CHECK(choose_route(small, {device, {{}, true}}, usual) == Route::staged);
   CHECK(choose_route(large, {device, pageable}, usual) == Route::staged);
   CHECK(choose_route(large, {device, pageable}, {true, false, false, 1}) == Route::vendor_staged);
   CHECK(choose_route(large, {device, other_device}, usual) == Route::staged);
-  CHECK(choose_route(large, {device, other_device}, {true, false, true, 8}) == Route::gpu);
+  CHECK(choose_route(large, {device, other_device}, {true, false, true, 8}) == Route::engine);
   CHECK(choose_route(large, {pinned, pageable}, usual) == Route::cpu);
 }
 
 TEST_CASE("Transposes get the tile kernel, and long shared runs do not") {
-  CHECK(std::holds_alternative<RunPlan>(plan_kernel(permutation(8, {448, 448, 448}, {0, 2, 1}), Side::dst)));
-  const KernelPlan odd = plan_kernel(permutation(4, {11587, 11593}, {1, 0}), Side::dst);
+  CHECK(std::holds_alternative<RunPlan>(plan_kernel(permutation(8, {448, 448, 448}, {0, 2, 1}), Side::dst, 32)));
+  const KernelPlan odd = plan_kernel(permutation(4, {11587, 11593}, {1, 0}), Side::dst, 32);
   CHECK(std::get<TilePlan>(odd).row_alignment == 32);
 }
 
@@ -133,7 +134,7 @@ TEST_CASE("The cache keeps the latest plans, and makes the others again") {
   PlanCache cache;
   const auto plan_for = [&](int64_t extent) {
     const StridedCopy copy = permutation(int64_t{1} << extent % 5, {extent, 7, 333}, {2, 1, 0});
-    const auto plan = std::get<TilePlan>(cache.plan(copy, Side::dst));
+    const auto plan = std::get<TilePlan>(cache.plan(copy, Side::dst, 32));
     REQUIRE(plan.src_end == copy.bytes());
     REQUIRE(plan.buffer_bytes <= 48 * KiB);
   };
@@ -159,13 +160,14 @@ TEST_CASE("Short odd rows take their halo from the next row, and no more of it t
 
   const StridedCopy copy = simplified(dst, src);
   const TileProblem problem(copy);
-  const TileRules rules = gpu_tile_rules(problem.word);
+  const TileRules rules = gpu_tile_rules(problem.word, 32);
   PerAxis<int64_t> tile(3, 1);
   tile[0] = extent;
   tile[2] = 64 / size;
   const TilePlan plan = lay_out_tiles(problem, rules, shape_tile(problem, rules, tile, true).value());
   CHECK(plan.src.rows > extent);
   CHECK(plan.src.rows < extent + rules.sector / size);
-  emulate_tiles(plan, copy.dst, copy.src);
+  Workers workers(1);
+  run_on_cpu({TileKernel{plan, copy.dst, copy.src}}, workers);
   support::expect_same(actual, expected);
 }

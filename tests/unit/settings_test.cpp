@@ -25,10 +25,19 @@ std::string refusal(const std::function<void()>& action) {
   return "accepted";
 }
 
+Workers& workers() {
+  static Workers one(1);
+  return one;
+}
+
+Selection select(const Settings& settings, const GpuBackends& gpus) {
+  return select_backend(settings, gpus, workers());
+}
+
 GpuBackends gpus_where(const std::string& working) {
   return {{"cuda", "hip"}, [working](const std::string& name) {
             if (name != working) throw Error(FUNDAL_ERR_NO_DEVICE, name + " is absent");
-            return open_host_backend();
+            return open_host_backend(workers());
           }};
 }
 
@@ -80,16 +89,16 @@ TEST_CASE("Each MPI rank has a trace file of its own") {
 }
 
 TEST_CASE("The choice of back end") {
-  CHECK_FALSE(select_backend(with({}), gpus_where("hip")).is_fallback);
-  CHECK_FALSE(select_backend(with({}), {}).is_fallback);
-  CHECK_FALSE(select_backend(with({{"FUNDAL_BACKEND", "host"}}), gpus_where("")).is_fallback);
-  CHECK(select_backend(with({{"OMP_TARGET_OFFLOAD", "disabled"}}), gpus_where("cuda")).is_fallback);
-  CHECK(select_backend(with({{"ACC_DEVICE_TYPE", "MULTICORE"}}), gpus_where("cuda")).is_fallback);
+  CHECK_FALSE(select(with({}), gpus_where("hip")).is_fallback);
+  CHECK_FALSE(select(with({}), {}).is_fallback);
+  CHECK_FALSE(select(with({{"FUNDAL_BACKEND", "host"}}), gpus_where("")).is_fallback);
+  CHECK(select(with({{"OMP_TARGET_OFFLOAD", "disabled"}}), gpus_where("cuda")).is_fallback);
+  CHECK(select(with({{"ACC_DEVICE_TYPE", "MULTICORE"}}), gpus_where("cuda")).is_fallback);
 
-  const Selection none = select_backend(with({}), gpus_where(""));
+  const Selection none = select(with({}), gpus_where(""));
   CHECK(none.is_fallback);
   support::expect_text(none.reason, {"cuda is absent", "hip is absent"});
-  support::expect_text(refusal([] { select_backend(with({{"FUNDAL_BACKEND", "cuda"}}), gpus_where("hip")); }),
+  support::expect_text(refusal([] { select(with({{"FUNDAL_BACKEND", "cuda"}}), gpus_where("hip")); }),
                        {"102", "cuda is absent"});
 }
 

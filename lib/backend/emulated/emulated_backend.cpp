@@ -4,13 +4,16 @@
 #include <mutex>
 #include <set>
 
-#include "backend/emulated/cpu_kernels.hpp"
 #include "backend/emulated/hidden_memory.hpp"
 #include "backend/emulated/late_streams.hpp"
 #include "base/text.hpp"
+#include "kernels/cpu/cpu_blocks.hpp"
+#include "kernels/kernel_list.hpp"
 
 namespace fundal {
 namespace {
+
+constexpr Traits kTraits{"emulated", "emulated", true, false};
 
 std::atomic<int64_t> calls_until_failure{0};
 std::atomic<bool> allocations_refused{false};
@@ -20,8 +23,8 @@ class EmulatedBackend final : public Backend, private Engine {
  public:
   explicit EmulatedBackend(int devices) : devices_(devices), memory_(devices), streams_(devices) {}
 
-  [[nodiscard]] const char* name() const override { return "emulated"; }
-  Engine* engine() override { return this; }
+  [[nodiscard]] const Traits& traits() const override { return kTraits; }
+  Engine& engine() override { return *this; }
 
   [[nodiscard]] int device_count() const override { return devices_; }
   int current_device() override { return device_of_thread; }
@@ -94,40 +97,24 @@ class EmulatedBackend final : public Backend, private Engine {
   }
 
  private:
-  void copy(Queue queue, void* dst, const void* src, int64_t bytes) override {
+  void copy(Queue queue, const StridedCopy& copy) override {
     const auto call = enter();
-    if (Span::at(dst, bytes).overlaps(Span::at(src, bytes))) fail(FUNDAL_ERR_BACKEND, "emulated: a copy overlaps");
-    streams_.enqueue(queue, [to = memory_.reveal(dst, bytes), from = memory_.reveal(src, bytes), bytes] {
-      std::memcpy(to, from, static_cast<std::size_t>(bytes));
+    if (!copy.is_flat() || copy.span(Side::dst).overlaps(copy.span(Side::src))) {
+      fail(FUNDAL_ERR_BACKEND, "emulated: a copy overlaps, or has gaps");
+    }
+    streams_.enqueue(queue, [to = memory_.reveal(copy.dst, copy.run), from = memory_.reveal(copy.src, copy.run),
+                             bytes = static_cast<std::size_t>(copy.run)] { std::memcpy(to, from, bytes); });
+  }
+
+  void launch(Launch launch, const Kernel& kernel) override {
+    const auto call = enter();
+    streams_.enqueue(launch.queue, [this, kernel, device = launch.queue.device] {
+      emulate(kernel, [&](const void* address) { return reach(device, address); });
     });
   }
 
-  void copy_runs(Launch launch, const RunPlan& plan, std::byte* dst, const std::byte* src) override {
-    const auto call = enter();
-    streams_.enqueue(launch.queue,
-                     [plan, to = reach(launch, dst), from = reach(launch, src)] { emulate_runs(plan, to, from); });
-  }
-
-  void copy_tiles(Launch launch, const TilePlan& plan, std::byte* dst, const std::byte* src) override {
-    const auto call = enter();
-    streams_.enqueue(launch.queue,
-                     [plan, to = reach(launch, dst), from = reach(launch, src)] { emulate_tiles(plan, to, from); });
-  }
-
-  void fill(Launch launch, const FillPlan& plan, std::byte* dst) override {
-    const auto call = enter();
-    streams_.enqueue(launch.queue, [plan, to = reach(launch, dst)] { emulate_fill(plan, to); });
-  }
-
-  void copy_batch(Launch launch, const BatchJob* jobs, int count, int blocks) override {
-    const auto call = enter();
-    streams_.enqueue(launch.queue, [=, this, table = reinterpret_cast<const BatchJob*>(reach(launch, jobs))] {
-      for (int block = 0; block < blocks; ++block) {
-        const BatchJob& job = job_of_block(table, count, block);
-        emulate_run_block(job.plan, reach(launch, job.dst), reach(launch, job.src), block - job.first_block);
-      }
-    });
-  }
+  // NVIDIA's width and AMD's in turn, so that tests meet both.
+  int warp_threads(int device) override { return device % 2 == 0 ? 32 : 64; }
 
   bool enable_peer(int device, int peer) override {
     const auto call = enter();
@@ -151,9 +138,8 @@ class EmulatedBackend final : public Backend, private Engine {
     return (streams_.*method)(arguments...);
   }
 
-  std::byte* reach(Launch launch, const void* address) {
+  std::byte* reach(int device, const void* address) {
     const Place place = memory_.locate(address);
-    const int device = launch.queue.device;
     const bool foreign =
         place.space == Space::device && place.device != device && !peers_.contains({device, place.device});
     if (place.space == Space::pageable || foreign) {

@@ -58,6 +58,7 @@ Devices::State& Devices::started(int device) {
   check(GPU(Free)(nullptr), "starting a device");
   check(load_kernels(), "loading the kernels");
   check(GPU(DeviceGetAttribute)(&state.multiprocessors, vendor::kMultiprocessorCount, device), "starting a device");
+  check(GPU(DeviceGetAttribute)(&state.warp_threads, vendor::kWarpSize, device), "starting a device");
   state.context = vendor::current_context();
   state.ready.store(true, std::memory_order_release);
   return state;

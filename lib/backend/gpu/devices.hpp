@@ -35,6 +35,7 @@ class Devices {
   [[nodiscard]] int current() const;
   void make_current(int device);
   int multiprocessors(int device) { return started(device).multiprocessors; }
+  int warp_threads(int device) { return started(device).warp_threads; }
 
  private:
   struct State {
@@ -42,6 +43,7 @@ class Devices {
     std::atomic<bool> ready{false};
     vendor::Context context = vendor::kNoContext;
     int multiprocessors = 0;
+    int warp_threads = 0;
   };
 
   State& started(int device);

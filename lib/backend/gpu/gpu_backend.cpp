@@ -5,12 +5,16 @@
 
 #include "backend/gpu/devices.hpp"
 #include "backend/gpu/kernels.hpp"
+#include "backend_version.hpp"
+#include "base/invariant.hpp"
 
 namespace fundal {
 namespace {
 
 // HIP needs grid times block below 2^32.
 constexpr int kMostBlocks = 1 << 23;
+
+constexpr Traits kTraits{vendor::kBackendName, vendor::kPlatform, true, true};
 
 GPU(Stream_t) stream_of(Queue queue) { return static_cast<GPU(Stream_t)>(queue.stream); }
 GPU(Event_t) event_of(NativeEvent event) { return static_cast<GPU(Event_t)>(event); }
@@ -30,8 +34,8 @@ class GpuBackend final : public Backend, private Engine {
  public:
   explicit GpuBackend(int count) : devices_(count) {}
 
-  [[nodiscard]] const char* name() const override { return vendor::kBackendName; }
-  Engine* engine() override { return this; }
+  [[nodiscard]] const Traits& traits() const override { return kTraits; }
+  Engine& engine() override { return *this; }
 
   [[nodiscard]] int device_count() const override { return devices_.count(); }
   int current_device() override { return devices_.current(); }
@@ -167,30 +171,19 @@ class GpuBackend final : public Backend, private Engine {
   void end_range() noexcept override { vendor::end_range(); }
 
  private:
-  void copy(Queue queue, void* dst, const void* src, int64_t bytes) override {
+  void copy(Queue queue, const StridedCopy& copy) override {
+    FUNDAL_ASSERT(copy.is_flat());
     const auto scope = on(queue.device);
-    check(GPU(MemcpyAsync)(dst, src, size_of(bytes), GPU(MemcpyDefault), stream_of(queue)), "copying");
+    check(GPU(MemcpyAsync)(copy.dst, copy.src, size_of(copy.run), GPU(MemcpyDefault), stream_of(queue)), "copying");
   }
 
-  void copy_runs(Launch launch, const RunPlan& plan, std::byte* dst, const std::byte* src) override {
+  void launch(Launch launch, const Kernel& kernel) override {
     const auto scope = on(launch.queue.device);
-    check(launch_runs(grid_for(launch), plan, dst, src), "launching the run kernel");
+    const int most_at_once = launch.crosses_bus ? devices_.multiprocessors(launch.queue.device) : kMostBlocks;
+    check(launch_kernel(kernel, stream_of(launch.queue), most_at_once), "launching a kernel");
   }
 
-  void copy_tiles(Launch launch, const TilePlan& plan, std::byte* dst, const std::byte* src) override {
-    const auto scope = on(launch.queue.device);
-    check(launch_tiles(grid_for(launch), plan, dst, src), "launching the tile kernel");
-  }
-
-  void fill(Launch launch, const FillPlan& plan, std::byte* dst) override {
-    const auto scope = on(launch.queue.device);
-    check(launch_fill(grid_for(launch), plan, dst), "launching the fill kernel");
-  }
-
-  void copy_batch(Launch launch, const BatchJob* jobs, int count, int blocks) override {
-    const auto scope = on(launch.queue.device);
-    check(launch_batch(grid_for(launch), jobs, count, blocks), "launching the batch kernel");
-  }
+  int warp_threads(int device) override { return devices_.warp_threads(device); }
 
   bool enable_peer(int device, int peer) override {
     const auto scope = on(device);
@@ -210,10 +203,6 @@ class GpuBackend final : public Backend, private Engine {
   }
 
   Devices::Scope on(int device) { return {devices_, device}; }
-
-  Grid grid_for(Launch launch) {
-    return {stream_of(launch.queue), launch.crosses_bus ? devices_.multiprocessors(launch.queue.device) : kMostBlocks};
-  }
 
   Devices devices_;
 };

@@ -1,117 +1,84 @@
-// The kernels' entry points. Their bodies are in lib/layout, where the emulated back end finds them too.
+// The one entry point of every kernel in kernels/kernel_list.hpp.
 #include "backend/gpu/kernels.hpp"
 
-#include "kernels/fill_kernel.hpp"
-#include "kernels/run_kernel.hpp"
-#include "kernels/transpose/tile_store.hpp"
+#include "kernels/kernel_list.hpp"
 
 namespace fundal {
 namespace {
 
-__device__ int thread_number() { return static_cast<int>(threadIdx.x); }
-__device__ int first_block() { return static_cast<int>(blockIdx.x); }
-__device__ int grid_blocks() { return static_cast<int>(gridDim.x); }
-
-template <class Word>
-__global__ void __launch_bounds__(kBlockThreads)
-    run_kernel(const FUNDAL_IN_PLACE RunPlan plan, std::byte* dst, const std::byte* src) {
-  for (int block = first_block(); block < plan.blocks; block += grid_blocks()) {
-    copy_runs<Word>(plan, dst, src, block, thread_number());
+// What kernel_list.hpp promises a body.
+struct GpuBlock {
+  template <class Step>
+  __device__ static void each_thread(Step step, int /*busy*/ = kBlockThreads) {
+    step(static_cast<int>(threadIdx.x));
   }
-}
 
-struct FetchChunk {
-  __device__ void operator()(std::byte* to, const std::byte* from, int bytes) const {
+  __device__ static void barrier() { __syncthreads(); }
+
+  __device__ static std::byte* shared() {
+    extern __shared__ __attribute__((aligned(kGpuLineBytes))) Chunk memory[];
+    return reinterpret_cast<std::byte*>(memory);
+  }
+
+  template <class Value>
+  __device__ static Value* reach(Value* address) {
+    return address;
+  }
+
+  __device__ static void fetch_chunk(std::byte* to, const std::byte* from, int bytes) {
     vendor::fetch_chunk(to, from, bytes);
   }
+
+  __device__ static void wait_for_chunks() { vendor::wait_for_chunks(); }
 };
 
-template <class Word>
+template <class SomeKernel, int kForm>
 __global__ void __launch_bounds__(kBlockThreads)
-    tile_kernel(const FUNDAL_IN_PLACE TilePlan plan, std::byte* dst, const std::byte* src) {
-  extern __shared__ __attribute__((aligned(128))) Chunk shared[];
-  const TileBuffer buffer(plan, reinterpret_cast<std::byte*>(shared));
-  for (int tile = first_block(); tile < plan.tiles; tile += grid_blocks()) {
-    if (tile != first_block()) __syncthreads();
-    prepare_tile<Word>(plan, buffer, dst, src, tile, thread_number());
-    __syncthreads();
-    load_tile(plan, buffer, src, thread_number(), FetchChunk{});
-    vendor::wait_for_chunks();
-    __syncthreads();
-    store_tile<Word>(plan, buffer, dst, thread_number());
+    entry(const FUNDAL_IN_PLACE SomeKernel kernel, int blocks, bool shares_memory) {
+  for (unsigned number = blockIdx.x; number < static_cast<unsigned>(blocks); number += gridDim.x) {
+    if (shares_memory && number != blockIdx.x) __syncthreads();
+    kernel.template run<kForm>(GpuBlock{}, static_cast<int>(number));
   }
 }
 
-__global__ void __launch_bounds__(kBlockThreads) fill_kernel(const FUNDAL_IN_PLACE FillPlan plan, std::byte* dst) {
-  for (int block = first_block(); block < plan.blocks; block += grid_blocks()) {
-    fill_chunks(plan, dst, block, thread_number());
-  }
+template <class SomeKernel, int kForm>
+const void* address_of_entry() {
+  return reinterpret_cast<const void*>(&entry<SomeKernel, kForm>);
 }
 
-__global__ void __launch_bounds__(kBlockThreads) batch_kernel(const BatchJob* jobs, int count, int blocks) {
-  for (int block = first_block(); block < blocks; block += grid_blocks()) {
-    const BatchJob& job = job_of_block(jobs, count, block);
-    const auto run = [&](auto word) {
-      copy_runs<decltype(word)>(job.plan, job.dst, job.src, block - job.first_block, thread_number());
-    };
-    FUNDAL_WITH_WORD(job.plan.word, run)
-  }
+template <class SomeKernel>
+void load_forms(vendor::Status& status) {
+  for_each_form<SomeKernel>([&](auto form) {
+    GPU(FuncAttributes) attributes{};
+    if (status != GPU(Success)) return;
+    status = GPU(FuncGetAttributes)(&attributes, address_of_entry<SomeKernel, decltype(form)::value>());
+  });
 }
 
-// Not the <<< >>> form, whose status must be fished out of the last-error slot, where the program's own errors wait.
-template <class... Args>
-vendor::Status launch(void (*kernel)(Args...), Grid grid, int blocks, int shared_bytes,
-                      const std::type_identity_t<Args>&... arguments) {
-  void* addresses[] = {const_cast<Args*>(&arguments)...};
-  return GPU(LaunchKernel)(reinterpret_cast<const void*>(kernel),
-                           dim3(static_cast<unsigned>(std::min(blocks, grid.most_blocks))), dim3(kBlockThreads),
-                           addresses, static_cast<std::size_t>(shared_bytes), grid.stream);
+template <class... Kernels>
+vendor::Status load_all(const std::variant<Kernels...>* /*list*/) {
+  vendor::Status status = GPU(Success);
+  (load_forms<Kernels>(status), ...);
+  return status;
 }
 
 }  // namespace
 
-vendor::Status load_kernels() {
-  vendor::Status status = GPU(Success);
-  const auto load = [&](auto* kernel) {
-    GPU(FuncAttributes) attributes{};
-    if (status == GPU(Success)) status = GPU(FuncGetAttributes)(&attributes, reinterpret_cast<const void*>(kernel));
-  };
-  const auto load_for = [&](auto word) {
-    load(run_kernel<decltype(word)>);
-    load(tile_kernel<decltype(word)>);
-  };
-  for (int size = 1; size <= kChunkBytes; size *= 2) {
-    FUNDAL_WITH_WORD(size, load_for)
-  }
-  load(fill_kernel);
-  load(batch_kernel);
-  return status;
-}
+vendor::Status load_kernels() { return load_all(static_cast<const KernelList*>(nullptr)); }
 
-vendor::Status launch_runs(Grid grid, const RunPlan& plan, std::byte* dst, const std::byte* src) {
+// Not the <<< >>> form, whose status must be fished out of the last-error slot, where the program's own errors wait.
+vendor::Status launch_kernel(const Kernel& kernel, GPU(Stream_t) stream, int most_at_once) {
   vendor::Status status{};
-  const auto start = [&](auto word) {
-    status = launch(run_kernel<decltype(word)>, grid, plan.blocks, 0, plan, dst, src);
-  };
-  FUNDAL_WITH_WORD(plan.word, start)
+  with_form(kernel, [&](const auto& chosen, auto form) {
+    using SomeKernel = std::remove_cvref_t<decltype(chosen)>;
+    int blocks = chosen.blocks();
+    bool shares_memory = chosen.shared_bytes() > 0;
+    void* arguments[] = {const_cast<SomeKernel*>(&chosen), &blocks, &shares_memory};
+    status = GPU(LaunchKernel)(address_of_entry<SomeKernel, decltype(form)::value>(),
+                               dim3(static_cast<unsigned>(std::min(blocks, most_at_once))), dim3(kBlockThreads),
+                               arguments, static_cast<std::size_t>(chosen.shared_bytes()), stream);
+  });
   return status;
-}
-
-vendor::Status launch_tiles(Grid grid, const TilePlan& plan, std::byte* dst, const std::byte* src) {
-  vendor::Status status{};
-  const auto start = [&](auto word) {
-    status = launch(tile_kernel<decltype(word)>, grid, plan.tiles, plan.buffer_bytes, plan, dst, src);
-  };
-  FUNDAL_WITH_WORD(plan.word, start)
-  return status;
-}
-
-vendor::Status launch_fill(Grid grid, const FillPlan& plan, std::byte* dst) {
-  return launch(fill_kernel, grid, plan.blocks, 0, plan, dst);
-}
-
-vendor::Status launch_batch(Grid grid, const BatchJob* jobs, int count, int blocks) {
-  return launch(batch_kernel, grid, blocks, 0, jobs, count, blocks);
 }
 
 }  // namespace fundal

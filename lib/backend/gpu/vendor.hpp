@@ -66,7 +66,9 @@ enum class MemoryKind { unknown, device, pinned, managed };
 #ifdef FUNDAL_HIP
 
 constexpr const char* kBackendName = "hip";
+constexpr const char* kPlatform = "rocm";
 constexpr const char* kMaker = "AMD";
+constexpr auto kWarpSize = hipDeviceAttributeWarpSize;
 constexpr auto kMultiprocessorCount = hipDeviceAttributeMultiprocessorCount;
 using DeviceProperties = hipDeviceProp_t;
 
@@ -105,9 +107,6 @@ inline Status wait_for_context() { return hipDeviceSynchronize(); }
 
 inline std::string version_text(int version) { return "HIP " + std::to_string(version); }
 
-// For the benchmark's baseline. HIP 5 has no such limit to set.
-inline bool set_kernel_heap_bytes(std::size_t /*bytes*/) { return false; }
-
 // HIP's profiler switch is deprecated and does nothing, and its ranges need another library.
 inline void switch_profiler(bool /*on*/) {}
 inline void begin_range(const char* /*name*/) {}
@@ -116,7 +115,9 @@ inline void end_range() {}
 #else
 
 constexpr const char* kBackendName = "cuda";
+constexpr const char* kPlatform = "cuda";
 constexpr const char* kMaker = "NVIDIA";
+constexpr auto kWarpSize = cudaDevAttrWarpSize;
 constexpr auto kMultiprocessorCount = cudaDevAttrMultiProcessorCount;
 using DeviceProperties = cudaDeviceProp;
 
@@ -168,10 +169,6 @@ inline Status wait_for_context() {
 
 inline std::string version_text(int version) {
   return "CUDA " + std::to_string(version / 1000) + "." + std::to_string(version % 1000 / 10);
-}
-
-inline bool set_kernel_heap_bytes(std::size_t bytes) {
-  return cudaDeviceSetLimit(cudaLimitMallocHeapSize, bytes) == cudaSuccess;
 }
 
 inline void switch_profiler(bool on) { driver_function<int()>(on ? "cuProfilerStart" : "cuProfilerStop")(); }

@@ -13,6 +13,8 @@
 #include <unordered_map>
 
 #include "base/text.hpp"
+#include "kernels/cpu/cpu_blocks.hpp"
+#include "kernels/cpu/cpu_copy.hpp"
 
 namespace fundal {
 namespace {
@@ -27,10 +29,14 @@ std::string proc_field(const char* file, std::string_view key) {
   return "";
 }
 
-class HostBackend final : public Backend {
+constexpr Traits kTraits{"host", "host", false, false};
+
+class HostBackend final : public Backend, private Engine {
  public:
-  [[nodiscard]] const char* name() const override { return "host"; }
-  Engine* engine() override { return nullptr; }
+  explicit HostBackend(Workers& workers) : workers_(workers) {}
+
+  [[nodiscard]] const Traits& traits() const override { return kTraits; }
+  Engine& engine() override { return *this; }
 
   [[nodiscard]] int device_count() const override { return 1; }
   int current_device() override { return 0; }
@@ -98,8 +104,15 @@ class HostBackend final : public Backend {
   }
 
  private:
+  void copy(Queue /*queue*/, const StridedCopy& copy) override { copy_on_cpu(copy, workers_); }
+  void launch(Launch /*launch*/, const Kernel& kernel) override { run_on_cpu(kernel, workers_); }
+  int warp_threads(int /*device*/) override { return 32; }
+  bool enable_peer(int /*device*/, int /*peer*/) override { return false; }
+  std::byte* kernel_address(int /*device*/, const void* pinned) override { return pointer_to(address_of(pinned)); }
+
   void* new_handle() { return pointer_to(next_handle_ += 16); }
 
+  Workers& workers_;
   int64_t total_ = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
   std::atomic<int64_t> next_handle_{4096};
   std::mutex mutex_;
@@ -108,6 +121,6 @@ class HostBackend final : public Backend {
 
 }  // namespace
 
-std::unique_ptr<Backend> open_host_backend() { return std::make_unique<HostBackend>(); }
+std::unique_ptr<Backend> open_host_backend(Workers& workers) { return std::make_unique<HostBackend>(workers); }
 
 }  // namespace fundal

@@ -4,9 +4,10 @@
 #include <memory>
 
 #include "backend/backend.hpp"
+#include "base/workers.hpp"
 
 namespace fundal {
 
-std::unique_ptr<Backend> open_host_backend();
+std::unique_ptr<Backend> open_host_backend(Workers& workers);
 
 }  // namespace fundal

@@ -5,7 +5,7 @@
 
 #include "base/workers.hpp"
 #include "kernels/cpu/cpu_vectors.hpp"
-#include "kernels/transpose/tile_kernel.hpp"
+#include "kernels/transpose/tile_load.hpp"
 
 namespace fundal {
 

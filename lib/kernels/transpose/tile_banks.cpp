@@ -28,15 +28,15 @@ int bank_bytes(int word) { return std::max(word, kGpuLineBytes / kBanks); }
 class WarpGather {
  public:
   // Each sampled warp is in another part of the tile, and at another step of its chunk.
-  WarpGather(const TilePlan& plan, const std::byte* dst, const std::byte* src, int sample)
+  WarpGather(const TilePlan& plan, const std::byte* dst, const std::byte* src, int warp_threads, int sample)
       : bank_shift_(std::countr_zero(static_cast<unsigned>(bank_bytes(plan.word)))) {
-    const int warp = sample * (plan.dst.rows * plan.dst.chunks.value() / kWarpThreads) / kSampledWarps;
+    const int warp = sample * (plan.dst.rows * plan.dst.chunks.value() / warp_threads) / kSampledWarps;
     std::array<std::uint16_t, 251> seen{};  // a hashed set that may forget, which is exact enough
     TileRow row{};
     int row_index = -1;
     // Wide words are served a part of the warp at a time, and the first stands for all.
     for (int thread = 0; thread < kGpuLineBytes >> bank_shift_; ++thread) {
-      int index = warp * kWarpThreads + thread;
+      int index = warp * warp_threads + thread;
       const int chunk = take_chunk(plan, index);
       if (std::exchange(row_index, index) != index) row = find_row<Side::dst>(plan, dst, src, 0, index);
 
@@ -60,14 +60,14 @@ class WarpGather {
  private:
   int bank_shift_;
   std::size_t count_ = 0;
-  std::array<int, kWarpThreads> slots_{};
+  std::array<int, kBanks> slots_{};
 };
 
 }  // namespace
 
-GatherCost choose_swizzle(TilePlan& plan, const std::byte* dst, const std::byte* src) {
-  const std::array<WarpGather, kSampledWarps> sample{
-      {{plan, dst, src, 0}, {plan, dst, src, 1}, {plan, dst, src, 2}, {plan, dst, src, 3}}};
+GatherCost choose_swizzle(TilePlan& plan, const std::byte* dst, const std::byte* src, int warp_threads) {
+  const auto warp_at = [&](int part) { return WarpGather(plan, dst, src, warp_threads, part); };
+  const std::array<WarpGather, kSampledWarps> sample{warp_at(0), warp_at(1), warp_at(2), warp_at(3)};
 
   GatherCost least{std::numeric_limits<double>::infinity(), false};
   for (const int shift : kShifts) {

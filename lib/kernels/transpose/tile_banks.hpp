@@ -13,6 +13,6 @@ struct GatherCost {
 inline bool is_interleaved(const TilePlan& plan) { return plan.chunks_together.value() < plan.dst.chunks.value(); }
 
 // Sets the swizzle with which a sample of the tile's warps gathers most cheaply.
-GatherCost choose_swizzle(TilePlan& plan, const std::byte* dst, const std::byte* src);
+GatherCost choose_swizzle(TilePlan& plan, const std::byte* dst, const std::byte* src, int warp_threads);
 
 }  // namespace fundal

@@ -1,142 +1,34 @@
-// The tile kernel, which tile_plan.hpp explains. A block prepares, loads and stores (tile_store.hpp) its tile, with a
-// barrier after each step.
+// The tile kernel, for copies that change the fastest axis. A block moves one tile; tile_plan.hpp has a drawing.
 #pragma once
 
-#include "kernels/transpose/tile_plan.hpp"
+#include "kernels/transpose/tile_store.hpp"
 
 namespace fundal {
 
-// The bytes from `begin` to `end` at `offset` in the array are at `slot` in the buffer. Empty beyond the array's edge.
-struct alignas(16) TileRow {
-  int64_t offset;
-  int slot;
-  std::int16_t begin;
-  std::int16_t end;
+struct TileKernel {
+  TilePlan plan;
+  std::byte* dst;
+  const std::byte* src;
+
+  static constexpr int kForms = kWordForms;
+  [[nodiscard]] int form() const { return form_of_word(plan.word); }
+  [[nodiscard]] int blocks() const { return plan.tiles; }
+  [[nodiscard]] int shared_bytes() const { return plan.buffer_bytes; }
+
+  template <int kForm, class Block>
+  FUNDAL_DEVICE void run(const Block& block, int tile) const {
+    using Word = WordOfForm<kForm>;
+    std::byte* const to = block.reach(dst);
+    const std::byte* const from = block.reach(src);
+    const TileBuffer buffer(plan, block.shared());
+
+    block.each_thread([&](int thread) { prepare_tile<Word>(plan, buffer, to, from, tile, thread); });
+    block.barrier();
+    block.each_thread([&](int thread) { load_tile(plan, buffer, from, thread, block); });
+    block.wait_for_chunks();
+    block.barrier();
+    block.each_thread([&](int thread) { store_tile<Word>(plan, buffer, to, thread); });
+  }
 };
-
-constexpr int kMostRowBytes = 32'000;
-
-template <class Word>
-constexpr int kWordsPerChunk = kChunkBytes / int{sizeof(Word)};
-
-// Pairs of chunks start on a sector boundary, so that no sector is shared between two warps.
-constexpr int kStoreAlignment = 2 * kChunkBytes;
-
-constexpr int kNoSwizzle = 31;
-
-// The slots of two neighbouring columns, in 16 bits each. Narrow words find both with one look-up, add and swizzle.
-using ColumnPair = std::uint32_t;
-constexpr ColumnPair kInBothHalves = 0x10001;
-
-// A block's shared memory.
-struct TileBuffer {
-  std::byte* data;
-  TileRow* src_rows;
-  TileRow* dst_rows;
-  ColumnPair* columns;
-
-  FUNDAL_DEVICE TileBuffer(const TilePlan& plan, std::byte* memory)
-      : data(memory),
-        src_rows(reinterpret_cast<TileRow*>(memory + plan.data_bytes)),
-        dst_rows(src_rows + plan.src.rows),
-        columns(reinterpret_cast<ColumnPair*>(dst_rows + plan.dst.rows)) {}
-};
-
-// Spreads a column of the buffer over the banks. Chunks move whole.
-constexpr int kSwizzledBits = 0x70;
-FUNDAL_DEVICE int swizzled(int slot, int shift) { return slot ^ ((slot >> shift) & kSwizzledBits); }
-
-template <Side kSide>
-FUNDAL_DEVICE TileRow find_row(const TilePlan& plan, const std::byte* dst, const std::byte* src, int tile, int row) {
-  const TileSide& side = kSide == Side::dst ? plan.dst : plan.src;
-  int64_t offset = 0;
-  int slot = 0;
-  auto tile_address = static_cast<unsigned>(low_bits(src, kChunkBytes));
-  bool inside = true;
-  int first_step = 0;
-  for (int k = 0; k < plan.rank; ++k) {
-    const TileAxis& axis = plan.axes[k];
-    const int origin = axis.tiles.take_digit(tile) * axis.size;
-    const int digit = (kSide == Side::dst ? axis.dst_rows : axis.src_rows).take_digit(row);
-    offset += (origin + digit) * (kSide == Side::dst ? axis.dst_stride : axis.src_stride);
-    slot += digit * axis.buffer_stride;
-    tile_address += static_cast<unsigned>(origin) * static_cast<unsigned>(axis.src_stride);
-    inside = inside && origin + digit < axis.extent;
-    if (k == side.last_axis) first_step = origin;
-  }
-  slot += static_cast<int>(tile_address % kChunkBytes);
-
-  const TileAxis& last = plan.axes[side.last_axis];
-  int begin = 0;
-  int end = inside ? smaller(side.most_bytes, (last.extent - first_step) * side.step_bytes) : 0;
-  if (kSide == Side::dst) {
-    const int misalignment = (low_bits(dst, plan.row_alignment) + static_cast<int>(offset & 0xFFFF));
-    const auto moved_up = [&](int cut) { return cut + (-(misalignment + cut) & (plan.row_alignment - 1)); };
-    if (first_step > 0) begin = moved_up(0);
-    end = smaller(end, moved_up(last.size * side.step_bytes));
-  }
-  return {offset, slot, static_cast<std::int16_t>(begin), static_cast<std::int16_t>(end)};
-}
-
-// Where a word of a destination row is in the buffer, from the row's slot.
-FUNDAL_DEVICE int column_slot(const TilePlan& plan, int column) {
-  int slot = 0;
-  for (int k = 0; k < plan.column_rank; ++k) {
-    slot += plan.columns[k].extent.take_digit(column) * plan.columns[k].buffer_stride;
-  }
-  return slot + column * plan.axes[plan.dst.last_axis].buffer_stride;
-}
-
-// The column table has a line for each chunk's worth of a period. A line runs on into the next, so that a chunk's words
-// are side by side wherever it begins, and its length is odd in banks, so that neighbouring threads do not collide.
-// Wide words make too few look-ups for that to matter.
-FUNDAL_DEVICE constexpr int column_line_length(int word) {
-  return word < 8 ? 2 * (kChunkBytes / word) - 1 : kChunkBytes / word;
-}
-
-FUNDAL_DEVICE int column_table_size(int period, int word) {
-  return period == 1 ? 0 : ((period - 1) / (kChunkBytes / word) + 1) * column_line_length(word) + 1;
-}
-
-template <class Word>
-FUNDAL_DEVICE void prepare_tile(const TilePlan& plan, const TileBuffer& buffer, const std::byte* dst,
-                                const std::byte* src, int tile, int thread) {
-  for (int row = thread; row < plan.src.rows; row += kBlockThreads) {
-    buffer.src_rows[row] = find_row<Side::src>(plan, dst, src, tile, row);
-  }
-  // From the other end of the block, so that different warps work on the two sides.
-  for (int row = kBlockThreads - 1 - thread; row < plan.dst.rows; row += kBlockThreads) {
-    buffer.dst_rows[row] = find_row<Side::dst>(plan, dst, src, tile, row);
-  }
-  constexpr int kLine = column_line_length(sizeof(Word));
-  const int entries = column_table_size(plan.column_period.value(), sizeof(Word));
-  for (int entry = thread; entry < entries; entry += kBlockThreads) {
-    const int column = entry / kLine * kWordsPerChunk<Word> + entry % kLine;
-    const auto half = [&](int k) { return ColumnPair{static_cast<std::uint16_t>(column_slot(plan, column + k))}; };
-    buffer.columns[entry] = sizeof(Word) < 4 ? half(0) | half(1) << 16U : half(0);
-  }
-}
-
-// `fetch(to, from, bytes)` starts a copy of the first bytes of an aligned chunk, and may read all of it.
-template <class Fetch>
-FUNDAL_DEVICE void load_tile(const TilePlan& plan, const TileBuffer& buffer, const std::byte* src, int thread,
-                             Fetch fetch) {
-  const int count = plan.src.rows * plan.src.chunks.value();
-  for (int item = thread; item < count; item += kBlockThreads) {
-    int index = item;
-    const int chunk = plan.src.chunks.take_digit(index);
-    const TileRow row = buffer.src_rows[index];
-    const int first = chunk * kChunkBytes - low_bits(src + row.offset, plan.load_alignment);
-    if (row.end <= 0 || first <= -kChunkBytes || first >= row.end) continue;
-    std::byte* const to = buffer.data + swizzled(row.slot + first, plan.swizzle_shift);
-    const int64_t offset = row.offset + first;
-    const int bytes = smaller(kChunkBytes, row.end - first);
-    if (plan.src_is_whole_chunks || (offset >= plan.src_begin && offset + kChunkBytes <= plan.src_end)) {
-      fetch(to, src + offset, bytes);
-    } else {
-      for (int k = first < 0 ? -first : 0; k < bytes; ++k) to[k] = src[offset + k];
-    }
-  }
-}
 
 }  // namespace fundal

@@ -3,7 +3,7 @@
 #include <cstdlib>
 
 #include "kernels/transpose/tile_banks.hpp"
-#include "kernels/transpose/tile_kernel.hpp"
+#include "kernels/transpose/tile_load.hpp"
 
 namespace fundal {
 namespace {
@@ -37,10 +37,10 @@ PerAxis<int> walking_order(const TileProblem& problem, const TileRules& rules, c
 }
 
 TileSide describe_side(const RowShape& rows, const PerAxis<int>& order, int64_t chunks) {
-  return {.rows = static_cast<int>(rows.count),
-          .last_axis = static_cast<int>(std::ranges::find(order, rows.last_axis) - order.begin()),
-          .step_bytes = static_cast<int>(rows.step_bytes),
-          .most_bytes = static_cast<int>(rows.most_bytes),
+  return {.rows = narrow<int>(rows.count),
+          .last_axis = narrow<int>(std::ranges::find(order, rows.last_axis) - order.begin()),
+          .step_bytes = narrow<int>(rows.step_bytes),
+          .most_bytes = narrow<std::int16_t>(rows.most_bytes),
           .chunks = Divisor(chunks)};
 }
 
@@ -55,8 +55,8 @@ TilePlan describe(const TileProblem& problem, const TileRules& rules, const Tile
   plan.load_alignment = rules.load_alignment;
   const int64_t whole_row_bytes = problem.axes[shape.dst.last_axis].extent * shape.dst.step_bytes;
   plan.has_ragged_ends = (shape.dst.start_bits | whole_row_bytes) % kChunkBytes != 0;
-  plan.data_bytes = static_cast<int>(buffer.data_bytes);
-  plan.buffer_bytes = static_cast<int>(buffer.total_bytes);
+  plan.data_bytes = narrow<int>(buffer.data_bytes);
+  plan.buffer_bytes = narrow<int>(buffer.total_bytes);
 
   plan.src = describe_side(shape.src, order, shape.src_chunks(rules));
   plan.dst = describe_side(shape.dst, order, shape.dst_chunks());
@@ -71,12 +71,12 @@ TilePlan describe(const TileProblem& problem, const TileRules& rules, const Tile
   for (const int k : order) {
     const Axis& axis = problem.axes[k];
     const int64_t tiles = ceil_div(axis.extent, shape.size[k]);
-    plan.tiles *= static_cast<int>(tiles);
+    plan.tiles = narrow<int>(plan.tiles * tiles);
     plan.axes[plan.rank++] = {.dst_stride = axis.dst_stride,
                               .src_stride = axis.src_stride,
-                              .extent = static_cast<int>(axis.extent),
-                              .size = static_cast<int>(shape.size[k]),
-                              .buffer_stride = static_cast<int>(buffer.stride[k]),
+                              .extent = narrow<int>(axis.extent),
+                              .size = narrow<int>(shape.size[k]),
+                              .buffer_stride = narrow<int>(buffer.stride[k]),
                               .tiles = Divisor(tiles),
                               .dst_rows = Divisor(shape.dst.covers(k) ? 1 : shape.size[k]),
                               .src_rows = Divisor(shape.src.covers(k) ? 1 : shape.loaded(k))};
@@ -85,16 +85,16 @@ TilePlan describe(const TileProblem& problem, const TileRules& rules, const Tile
   plan.column_period = Divisor(shape.dst.step_bytes / problem.word);
   for (const int k : problem.dst_rows.order) {
     if (k == shape.dst.last_axis) break;
-    plan.columns[plan.column_rank++] = {Divisor(shape.size[k]), static_cast<int>(buffer.stride[k])};
+    plan.columns[plan.column_rank++] = {Divisor(shape.size[k]), narrow<int>(buffer.stride[k])};
   }
   return plan;
 }
 
 // A long row may lie in a few banks whatever the swizzle. Then a warp should take a little of each of eight rows.
-TilePlan interleaved(TilePlan plan) {
-  constexpr int kChunks = kWarpThreads / 8;
-  plan.chunks_together = Divisor(kChunks);
-  plan.dst.chunks = Divisor(round_up(plan.dst.chunks.value(), kChunks));
+TilePlan interleaved(TilePlan plan, const TileRules& rules) {
+  const int chunks = rules.warp_threads / 8;
+  plan.chunks_together = Divisor(chunks);
+  plan.dst.chunks = Divisor(round_up(plan.dst.chunks.value(), chunks));
   return plan;
 }
 
@@ -105,20 +105,20 @@ TilePlan lay_out_tiles(const TileProblem& problem, const TileRules& rules, const
   TilePlan best = describe(problem, rules, shape, order, 0);
   if (!rules.banked) return best;
 
-  GatherCost least = choose_swizzle(best, problem.dst, problem.src);
+  GatherCost least = choose_swizzle(best, problem.dst, problem.src, rules.warp_threads);
   const auto consider = [&](TilePlan plan) {
     if (plan.buffer_bytes > rules.most_buffer_bytes) return;
-    const GatherCost cost = choose_swizzle(plan, problem.dst, problem.src);
+    const GatherCost cost = choose_swizzle(plan, problem.dst, problem.src, rules.warp_threads);
     if (cost.total >= least.total) return;
     best = plan;
     least = cost;
   };
-  if (!least.is_good_enough && problem.word <= 2 && best.dst.rows > 1) consider(interleaved(best));
+  if (!least.is_good_enough && problem.word <= 2 && best.dst.rows > 1) consider(interleaved(best, rules));
 
   const bool interleave = is_interleaved(best);
   for (int chunks = 1; !least.is_good_enough && chunks <= (problem.word == 1 ? 2 : 1); ++chunks) {
     const TilePlan padded = describe(problem, rules, shape, order, chunks * kChunkBytes);
-    consider(interleave ? interleaved(padded) : padded);
+    consider(interleave ? interleaved(padded, rules) : padded);
   }
   return best;
 }

@@ -9,7 +9,7 @@ namespace fundal {
 
 // Fitted to thousands of random shapes on a Hopper GPU. Narrow words may need larger tiles to make rows as long, and
 // have no instructions to spare for the idle threads that line-aligned loads bring.
-TileRules gpu_tile_rules(int word) {
+TileRules gpu_tile_rules(int word, int warp_threads) {
   constexpr int64_t kMostBufferBytes = 47 * KiB;
   static_assert(kMostBufferBytes <= UINT16_MAX, "slots must fit a ColumnPair");
   const int64_t narrow_tile_bytes = word == 1 ? 28 * KiB : 24 * KiB;
@@ -28,6 +28,7 @@ TileRules gpu_tile_rules(int word) {
           .column_cost = 4,
           .most_tiles_src_first = 16,
           .load_alignment = word >= 8 ? kGpuLineBytes : 32,
+          .warp_threads = warp_threads,
           .banked = true};
 }
 
@@ -48,6 +49,7 @@ TileRules cpu_tile_rules() {
           .column_cost = 0,
           .most_tiles_src_first = 8,
           .load_alignment = kChunkBytes,
+          .warp_threads = 1,
           .banked = false};
 }
 

@@ -33,10 +33,11 @@ struct TileRules {
   double column_cost;            // for each entry of the column table
   int64_t most_tiles_src_first;  // see walking_order
   int load_alignment;            // of the address that the threads of a source row count their chunks from
+  int warp_threads;
   bool banked;  // shared memory, whose banks need a swizzle; otherwise a cache, whose sets need padding
 };
 
-TileRules gpu_tile_rules(int word);
+TileRules gpu_tile_rules(int word, int warp_threads);
 TileRules cpu_tile_rules();
 
 struct TileAxis {

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "kernels/transpose/tile_kernel.hpp"
+#include "kernels/transpose/tile_load.hpp"
 
 namespace fundal {
 namespace {
@@ -79,7 +79,8 @@ double cost_of(const TileProblem& problem, const TileRules& rules, const TileSha
   const bool dst_is_ragged = (shape.dst.start_bits | shape.dst.most_bytes) % rules.sector != 0;
   // With a halo, the ends of the last axis remain.
   const double ragged_share = shape.halo_steps > 0 ? 1 / tiles_along(shape.dst.last_axis) : dst_is_ragged ? 1 : 0;
-  const int64_t gathered = round_up(shape.dst.count * shape.dst_chunks(), kWarpThreads) * (kChunkBytes / problem.word);
+  const int64_t gathered =
+      round_up(shape.dst.count * shape.dst_chunks(), rules.warp_threads) * (kChunkBytes / problem.word);
   return tiles * (rules.tile_cost +
                   (rules.src_row_cost + (src_is_ragged ? rules.ragged_src_row_cost : 0)) * real(shape.src.count) +
                   (rules.dst_row_cost + ragged_share * rules.ragged_dst_row_cost) * real(shape.dst.count) +

@@ -1,7 +1,7 @@
 // The tile kernel's last step: from the buffer to the destination's rows.
 #pragma once
 
-#include "kernels/transpose/tile_kernel.hpp"
+#include "kernels/transpose/tile_load.hpp"
 
 namespace fundal {
 

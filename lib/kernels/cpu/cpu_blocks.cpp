@@ -1,0 +1,80 @@
+#include "kernels/cpu/cpu_blocks.hpp"
+
+#include <vector>
+
+#include "kernels/kernel_list.hpp"
+
+namespace fundal {
+namespace {
+
+constexpr int kBlocksPerTicket = 16;  // about 256 KiB, which is worth waking a thread for
+
+// What kernel_list.hpp promises a body.
+class CpuBlock {
+ public:
+  CpuBlock(int shared_bytes, const Translate* translate)
+      : memory_(static_cast<std::size_t>(ceil_div(shared_bytes, kChunkBytes)), kUndefined),
+        shared_(reinterpret_cast<std::byte*>(memory_.data())),
+        translate_(translate) {
+    FUNDAL_ASSERT(shared_bytes <= kMostSharedBytes);
+  }
+
+  template <class Step>
+  static void each_thread(Step step, int busy = kBlockThreads) {
+    for (int thread = 0; thread < std::min(busy, kBlockThreads); ++thread) step(thread);
+  }
+
+  static void barrier() {}
+  [[nodiscard]] std::byte* shared() const { return shared_; }
+
+  template <class Value>
+  Value* reach(Value* address) const {
+    return translate_ == nullptr ? address : reinterpret_cast<Value*>((*translate_)(address));
+  }
+
+  // Like the GPU's, it overwrites the whole chunk.
+  static void fetch_chunk(std::byte* to, const std::byte* from, int bytes) {
+    std::memset(to, 0, kChunkBytes);
+    std::memcpy(to, from, static_cast<std::size_t>(bytes));
+  }
+
+  static void wait_for_chunks() {}
+
+ private:
+  // Not zeros, which would hide a body that forgets to clear something.
+  static constexpr Chunk kUndefined{{0xA5A5A5A5, 0xA5A5A5A5, 0xA5A5A5A5, 0xA5A5A5A5}};
+
+  std::vector<Chunk> memory_;
+  std::byte* shared_;
+  const Translate* translate_;
+};
+
+int block_count(const Kernel& kernel) {
+  return std::visit([](const auto& chosen) { return chosen.blocks(); }, kernel.chosen);
+}
+
+void run_blocks(const Kernel& kernel, Tickets& tickets, const Translate* translate) {
+  with_form(kernel, [&](const auto& chosen, auto form) {
+    const CpuBlock block(chosen.shared_bytes(), translate);
+    while (const std::optional<int64_t> ticket = tickets.take()) {
+      const int first = static_cast<int>(*ticket) * kBlocksPerTicket;
+      const int count = std::min(kBlocksPerTicket, chosen.blocks() - first);
+      for (int k = 0; k < count; ++k) chosen.template run<form>(block, first + k);
+    }
+  });
+}
+
+}  // namespace
+
+void run_on_cpu(const Kernel& kernel, Workers& workers) {
+  const int64_t count = ceil_div(block_count(kernel), kBlocksPerTicket);
+  Tickets tickets(count);
+  workers.share(count, [&] { run_blocks(kernel, tickets, nullptr); });
+}
+
+void emulate(const Kernel& kernel, const Translate& translate) {
+  Tickets tickets(ceil_div(block_count(kernel), kBlocksPerTicket));
+  run_blocks(kernel, tickets, &translate);
+}
+
+}  // namespace fundal

@@ -1,0 +1,56 @@
+// Every kernel. The back ends know kernels only through this list.
+//
+// A kernel is a struct that holds its plan and its addresses, and is passed to the GPU by value. It has:
+//
+//   kForms, form()       how many versions are compiled, such as one for each word size, and which this launch needs
+//   blocks()             the number of blocks, which may run in any order or at once
+//   shared_bytes()       the shared memory of each block, at most kMostSharedBytes
+//   run<kForm>(block, number)   the body, for one block
+//
+// The body is an ordinary function, so the CPU runs the very code that a GPU does. Its `block` offers:
+//
+//   each_thread(step)    calls step(thread) for each of kBlockThreads threads, which keep nothing from step to step
+//   each_thread(step, busy)   the same, where threads from `busy` on would do nothing; the CPU skips them
+//   barrier()            between steps that read each other's writes
+//   shared()             the block's shared memory, aligned to a line, with undefined contents
+//   reach(address)       the address to use for memory outside the block
+//   fetch_chunk(to, from, bytes), wait_for_chunks()   copies into shared memory, in the background if the GPU can
+#pragma once
+
+#include <variant>
+
+#include "kernels/batch_kernel.hpp"
+#include "kernels/fill_kernel.hpp"
+#include "kernels/run_kernel.hpp"
+#include "kernels/transpose/tile_kernel.hpp"
+
+namespace fundal {
+
+using KernelList = std::variant<RunKernel, TileKernel, FillKernel, BatchKernel>;
+
+// A struct, so that the back ends' interface can name it without including every body.
+struct Kernel {
+  KernelList chosen;
+};
+
+// Calls `action` with std::integral_constant<int, form> for each form of a kernel.
+template <class SomeKernel, class Action>
+void for_each_form(Action action) {
+  [&]<int... kForm>(std::integer_sequence<int, kForm...>) {
+    (action(std::integral_constant<int, kForm>{}), ...);
+  }(std::make_integer_sequence<int, SomeKernel::kForms>{});
+}
+
+// Calls `action(kernel, form)` with the kernel's own type, and its form as a constant.
+template <class Action>
+void with_form(const Kernel& kernel, Action action) {
+  const auto choose_form = [&]<class SomeKernel>(const SomeKernel& chosen) {
+    const int wanted = chosen.form();
+    for_each_form<SomeKernel>([&](auto form) {
+      if (form == wanted) action(chosen, form);
+    });
+  };
+  std::visit(choose_form, kernel.chosen);
+}
+
+}  // namespace fundal

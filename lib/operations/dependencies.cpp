@@ -1,0 +1,29 @@
+#include "operations/dependencies.hpp"
+
+#include "base/text.hpp"
+
+namespace fundal {
+
+void Dependencies::add(const Location& location) {
+  if (!location.allocation || by_serial_.contains(location.allocation->serial)) return;
+  const std::optional<Allocation> allocation = registry_.containing(location.allocation->address);
+  by_serial_[location.allocation->serial] = {*location.allocation, allocation ? describe(*allocation) : "an array"};
+}
+
+void Dependencies::add(const Dependencies& others) {
+  by_serial_.insert(others.by_serial_.begin(), others.by_serial_.end());
+}
+
+void Dependencies::require_live(const char* since) {
+  const int64_t removals = registry_.removals();
+  if (removals == removals_when_checked_) return;
+  for (const auto& [serial, dependency] : by_serial_) {
+    const std::optional<LiveRange> now = registry_.overlapping(dependency.range.span());
+    if (!now || now->serial != serial) {
+      fail(FUNDAL_ERR_NOT_REGISTERED, "{} has been freed since {}", dependency.description, since);
+    }
+  }
+  removals_when_checked_ = removals;
+}
+
+}  // namespace fundal
