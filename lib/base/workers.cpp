@@ -1,12 +1,12 @@
 #include "base/workers.hpp"
 
-#include <sched.h>
-#include <unistd.h>
+#include <pthread.h>
 
 #include <algorithm>
 #include <csignal>
 
 #include "base/cleanup.hpp"
+#include "base/cores.hpp"
 
 namespace fundal {
 namespace {
@@ -14,16 +14,8 @@ namespace {
 // Beyond this, memory and PCIe set the pace.
 constexpr int kMostThreadsByDefault = 16;
 
-// The main thread's mask, which is what mpirun and taskset set. The calling thread may be bound more tightly.
-cpu_set_t process_affinity() {
-  cpu_set_t mask;
-  CPU_ZERO(&mask);
-  sched_getaffinity(getpid(), sizeof mask, &mask);
-  return mask;
-}
-
 int default_threads() {
-  const cpu_set_t mask = process_affinity();
+  const cpu_set_t mask = process_cores();
   return std::min(CPU_COUNT(&mask), kMostThreadsByDefault);
 }
 
@@ -49,7 +41,7 @@ void Workers::share(int64_t threads, const std::function<void()>& work) {
 
   Job job{&work, seats};
   std::unique_lock lock(mutex_);
-  hire(static_cast<std::size_t>(seats));
+  hire(static_cast<std::size_t>(seats), lock);
   jobs_.push_back(&job);
   lock.unlock();
   job_posted_.notify_one();
@@ -74,8 +66,12 @@ void Workers::stop() {
   for (std::thread& thread : leaving) thread.join();
 }
 
-void Workers::hire(std::size_t count) {
+void Workers::hire(std::size_t count, std::unique_lock<std::mutex>& lock) {
   if (staff_.size() >= count) return;
+  lock.unlock();
+  const cpu_set_t cores = process_cores();
+  lock.lock();
+
   // New threads inherit the mask. The program's signal handlers expect the program's threads.
   sigset_t blocked;
   sigset_t previous;
@@ -85,15 +81,16 @@ void Workers::hire(std::size_t count) {
   pthread_sigmask(SIG_BLOCK, &blocked, &previous);
   // At the system's thread limit, the copy makes do with fewer.
   best_effort([&] {
-    while (staff_.size() < count) staff_.emplace_back(&Workers::serve, this, generation_);
+    while (staff_.size() < count) {
+      // Not by the thread itself, which would first have to get a turn on the core that its maker is bound to.
+      pthread_setaffinity_np(staff_.emplace_back(&Workers::serve, this, generation_).native_handle(), sizeof cores,
+                             &cores);
+    }
   });
   pthread_sigmask(SIG_SETMASK, &previous, nullptr);
 }
 
 void Workers::serve(unsigned generation) {
-  const cpu_set_t mask = process_affinity();
-  sched_setaffinity(0, sizeof mask, &mask);
-
   std::unique_lock lock(mutex_);
   while (true) {
     job_posted_.wait(lock, [&] { return generation != generation_ || !jobs_.empty(); });

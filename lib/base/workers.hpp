@@ -1,4 +1,4 @@
-// Threads that help with large copies. They start on first need and keep to the process's CPU affinity.
+// Threads that help with large copies. They start on first need and keep to the process's cores.
 #pragma once
 
 #include <atomic>
@@ -32,7 +32,7 @@ class Tickets {
 
 class Workers {
  public:
-  // `threads` counts the caller; without it, the affinity mask decides.
+  // `threads` counts the caller; without it, the number of cores decides.
   explicit Workers(std::optional<int> threads);
   ~Workers() { stop(); }
 
@@ -53,7 +53,7 @@ class Workers {
     std::exception_ptr failure = nullptr;
   };
 
-  void hire(std::size_t count);
+  void hire(std::size_t count, std::unique_lock<std::mutex>& lock);
   void serve(unsigned generation);
 
   int threads_;

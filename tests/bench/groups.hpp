@@ -32,6 +32,7 @@ void listed_permutations(Bench& bench);
 void random_permutations(Bench& bench);
 
 void pageable_copies(Bench& bench);
+void bound_copies(Bench& bench);
 void copies_of_every_size(Bench& bench);
 void transposing_copies(Bench& bench);
 void face_copies(Bench& bench);
