@@ -107,6 +107,18 @@ static void counts_threads(void) {
 
 static void traces(void) { require(fundal_free(busy_block(AWKWARD_LABEL)) == 0, "freeing"); }
 
+static void traces_at_length(void) {
+  for (int k = 0; k < 1000; ++k) require(fundal_free(allocate(8, AWKWARD_LABEL)) == 0, "freeing");
+}
+
+/* Keeps its trace open until its standard input ends. */
+static void traces_and_waits(void) {
+  traces_at_length();
+  puts("ready");
+  require(fflush(stdout) == 0 && getchar() == EOF, "waiting");
+  traces_at_length();
+}
+
 int main(int argc, char** argv) {
   static const struct {
     const char* name;
@@ -117,6 +129,8 @@ int main(int argc, char** argv) {
                    {"mask", hides_gpus},
                    {"threads", counts_threads},
                    {"trace", traces},
+                   {"long_trace", traces_at_length},
+                   {"held_trace", traces_and_waits},
                    {"touch", touches_device_memory}};
   for (size_t k = 0; argc == 2 && k < sizeof scenarios / sizeof scenarios[0]; ++k) {
     if (strcmp(argv[1], scenarios[k].name) != 0) continue;
