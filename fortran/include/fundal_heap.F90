@@ -25,7 +25,7 @@ module fundal_heap
     integer(c_intptr_t) :: address = 0
   end type dev_heap
 
-  integer(int64), parameter :: GRANULE = 64
+  integer(int64), parameter :: GRANULE = 64, CLASSES = 12, TRIES = 64, REACH = 256
 
   ! The words of fundal_heap_state, and the first word of the bits.
   integer, parameter :: GRANULES = 1, LENGTHS_OFFSET = 2, DATA_OFFSET = 3, CURSOR = 4, USED = 5, PEAK = 6
@@ -85,34 +85,27 @@ contains
     integer(int64), value :: bytes
     type(c_ptr) :: block
     integer(int64), pointer, contiguous :: words(:)
-    integer(int64) :: count, first, next, searched, in_use
+    integer(int64) :: count, first, before, in_use
 
     call c_f_pointer(transfer(heap%address, block), words, [huge(0_int32)])
     block = c_null_ptr
     count = (max(bytes, 1_int64) - 1)/GRANULE + 1
-    ATOMIC read
-    in_use = words(USED)
+    in_use = peek(words(USED))
+    first = -1
     if (bytes >= 0 .and. count <= min(words(GRANULES) - in_use, int(huge(0_int32), int64))) then
-      first = modulo(fetch_add(words(CURSOR), count), words(GRANULES))
-      searched = 0
-      do while (searched <= words(GRANULES) + count)
-        next = words(GRANULES)
-        if (first + count <= words(GRANULES)) next = claim(words, first, first + count)
-        if (next == 0) then
-          next = swap_length(heap%address + words(LENGTHS_OFFSET), first, count)
-          in_use = fetch_add(words(USED), count) + count
-          ATOMIC read
-          next = words(PEAK)
-          if (next < in_use) call raise(words(PEAK), in_use)
-          block = transfer(heap%address + words(DATA_OFFSET) + first*GRANULE, block)
-          !$omp flush
-          return
-        end if
-        searched = searched + next - first
-        first = merge(next, 0_int64, next < words(GRANULES))
-      end do
+      first = take_low(words, count)
+      if (first < 0) first = take_anywhere(words, count)
     end if
-    next = fetch_add(words(FAILURES), 1_int64)
+    if (first < 0) then
+      before = fetch_add(words(FAILURES), 1_int64)
+      return
+    end if
+    call raise(words(CURSOR), first + count)
+    before = swap_length(heap%address + words(LENGTHS_OFFSET), first, count)
+    in_use = fetch_add(words(USED), count) + count
+    call raise(words(PEAK), in_use)
+    block = transfer(heap%address + words(DATA_OFFSET) + first*GRANULE, block)
+    !$omp flush
   end function dev_heap_alloc
 
   !> From any thread or later loop. Null is accepted.
@@ -138,7 +131,74 @@ contains
     before = fetch_add(words(USED), -count)
     !$omp flush
     call clear(words, first, first + count)
+    call announce(words, first, first + count)
   end subroutine dev_heap_free
+
+  !> This and the next return the first granule of what they have claimed, or -1.
+  integer(int64) function take_low(words, count) result(first)
+    ON_DEVICE
+    integer(int64), intent(inout) :: words(*)
+    integer(int64), value :: count
+    integer(int64) :: mark, next, try
+
+    mark = mark_of(words, class_of(count))
+    first = fetch_add(words(mark), count)
+    do try = 1, TRIES
+      if (first + count > words(GRANULES)) exit
+      next = claim(words, first, first + count)
+      if (next == 0) return
+      if (peek(words(mark)) == first + count) then
+        call raise(words(mark), next + count)
+        first = next
+      else
+        call raise(words(mark), next)
+        first = fetch_add(words(mark), count)
+      end if
+    end do
+    call lower(words(mark), first)
+    first = -1
+  end function take_low
+
+  integer(int64) function take_anywhere(words, count) result(first)
+    ON_DEVICE
+    integer(int64), intent(inout) :: words(*)
+    integer(int64), value :: count
+    integer(int64) :: next, searched
+
+    first = modulo(fetch_add(words(CURSOR), count), words(GRANULES))
+    searched = 0
+    do while (searched <= words(GRANULES) + count)
+      next = words(GRANULES)
+      if (first + count <= words(GRANULES)) next = claim(words, first, first + count)
+      if (next == 0) then
+        if (searched > 0) next = fetch_add(words(CURSOR), searched)
+        return
+      end if
+      searched = searched + next - first
+      first = merge(next, 0_int64, next < words(GRANULES))
+    end do
+    first = -1
+  end function take_anywhere
+
+  !> Tells the classes that fit the gap which a freed block has become part of.
+  subroutine announce(words, first, last)
+    ON_DEVICE
+    integer(int64), intent(inout) :: words(*)
+    integer(int64), value :: first, last
+    integer(int64) :: lowest, highest, gap_first, gap_last, largest, unseen, size_class
+
+    lowest = max(first - REACH, 0_int64)
+    highest = min(last + REACH, words(GRANULES))
+    gap_first = clear_from(words, lowest, first)
+    gap_last = find(words, last, highest, 0_int64)
+    largest = class_of(gap_last - gap_first)
+    if ((gap_first == lowest .and. lowest > 0) .or. gap_last == highest) largest = CLASSES - 1
+    do size_class = 0, largest
+      unseen = merge(shiftl(4_int64, int(2*size_class)), 0_int64, gap_first == lowest)
+      call lower(words(mark_of(words, size_class)), max(gap_first - unseen, 0_int64))
+    end do
+    if (peek(words(CURSOR)) == last) call lower(words(CURSOR), gap_first)
+  end subroutine announce
 
   !> Claims the granules from `first` up to `last` and returns 0, or returns the next granule that is worth trying.
   integer(int64) function claim(words, first, last) result(next)
@@ -146,33 +206,84 @@ contains
     integer(int64), intent(inout) :: words(*)
     integer(int64), value :: first, last
     integer(int64) :: at, word, wanted, taken
-    integer :: bit
 
-    next = 0
+    next = clear_from(words, first, last)
     at = first
-    do while (at < last)
+    do while (next == first .and. at < last)
       word = BITS + at/64
       wanted = mask(at, last)
-      ATOMIC read
+      ATOMIC capture
       taken = words(word)
-      if (iand(taken, wanted) == 0) then
-        ATOMIC capture
-        taken = words(word)
-        words(word) = ior(words(word), wanted)
-        END_ATOMIC
-        if (iand(taken, wanted) == 0) then
-          at = ior(at, 63_int64) + 1
-          cycle
-        end if
+      words(word) = ior(words(word), wanted)
+      END_ATOMIC
+      if (iand(taken, wanted) /= 0) then
         call clear_bits(words(word), iand(wanted, not(taken)))
+        call clear(words, first, at)
+        next = at - mod(at, 64_int64) + 64 - leadz(iand(taken, wanted))
       end if
-      call clear(words, first, at)
-
-      bit = 63 - leadz(iand(taken, wanted))
-      next = at - mod(at, 64_int64) + bit + min(trailz(not(shiftr(taken, bit))), 64 - bit)
-      return
+      at = ior(at, 63_int64) + 1
     end do
+    if (next == first) then
+      next = 0
+    else
+      next = find(words, next, min(ior(next, 63_int64) + 1, words(GRANULES)), -1_int64)
+    end if
   end function claim
+
+  !> Where the clear stretch that ends at `last` begins, looking back no further than `first`.
+  integer(int64) function clear_from(words, first, last) result(at)
+    ON_DEVICE
+    integer(int64), intent(inout) :: words(*)
+    integer(int64), value :: first, last
+    integer(int64) :: base, taken
+
+    at = first
+    do while (last > first)
+      base = (last - 1)/64*64
+      at = max(base, first)
+      taken = iand(peek(words(BITS + at/64)), mask(at, last))
+      if (taken /= 0) then
+        at = base + 64 - leadz(taken)
+        return
+      end if
+      last = at
+    end do
+  end function clear_from
+
+  !> The first granule from `first` on that is taken, or with `flip` of -1 clear; `last` if there is none before it.
+  integer(int64) function find(words, first, last, flip) result(at)
+    ON_DEVICE
+    integer(int64), intent(inout) :: words(*)
+    integer(int64), value :: first, last, flip
+    integer(int64) :: found
+
+    at = first
+    do while (at < last)
+      found = iand(ieor(peek(words(BITS + at/64)), flip), mask(at, last))
+      if (found /= 0) then
+        at = at/64*64 + trailz(found)
+        return
+      end if
+      at = ior(at, 63_int64) + 1
+    end do
+    at = last
+  end function find
+
+  integer(int64) function class_of(count)
+    ON_DEVICE
+    integer(int64), value :: count
+
+    class_of = min(int((63 - leadz(count))/2, int64), CLASSES - 1)
+  end function class_of
+
+  !> Which of the words is a class's mark.
+  integer(int64) function mark_of(words, size_class)
+    ON_DEVICE
+    integer(int64), intent(in) :: words(*)
+    integer(int64), value :: size_class
+
+    mark_of = words(DATA_OFFSET)/8 - CLASSES + size_class + 1
+  end function mark_of
 
   subroutine clear(words, first, last)
     ON_DEVICE
@@ -207,9 +318,28 @@ contains
     integer(int64), intent(inout) :: word
     integer(int64), value :: least
 
+    if (peek(word) >= least) return
     ATOMIC update
     word = max(word, least)
   end subroutine raise
+
+  subroutine lower(word, most)
+    ON_DEVICE
+    integer(int64), intent(inout) :: word
+    integer(int64), value :: most
+
+    if (peek(word) <= most) return
+    ATOMIC update
+    word = min(word, most)
+  end subroutine lower
+
+  integer(int64) function peek(word) result(seen)
+    ON_DEVICE
+    integer(int64), intent(inout) :: word
+
+    ATOMIC read
+    seen = word
+  end function peek
 
   integer(int64) function fetch_add(word, amount) result(before)
     ON_DEVICE

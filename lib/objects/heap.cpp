@@ -10,7 +10,8 @@ fundal_heap_state empty_state(int64_t granules) {
   fundal_heap_state state{};
   state.granules = granules;
   state.lengths_offset = int64_t{sizeof state} + ceil_div(granules, 64) * int64_t{sizeof(std::uint64_t)};
-  state.data_offset = round_up(state.lengths_offset + granules * int64_t{sizeof(std::int32_t)}, kBlockAlignment);
+  const int64_t lengths_end = state.lengths_offset + granules * int64_t{sizeof(std::int32_t)};
+  state.data_offset = round_up(lengths_end + FUNDAL_HEAP_CLASSES_ * int64_t{sizeof(int64_t)}, kBlockAlignment);
   return state;
 }
 
@@ -23,7 +24,7 @@ LiveRange Heaps::live_heap(fundal_heap heap) {
 }
 
 fundal_heap_state Heaps::read_state(fundal_heap heap) {
-  backend_.sync_device(live_heap(heap).place.device);
+  waits_.for_device(live_heap(heap).place.device);
   fundal_heap_state state{};
   copier_.copy(byte_view(&state, sizeof state), byte_view(heap, sizeof state), std::nullopt);
   return state;

@@ -83,3 +83,38 @@ TEST_CASE("Live heap blocks never overlap", "[.host]") {
   CHECK(heap.stats().bytes == 0);
   CHECK(fundal_heap_alloc(heap, 256 * KiB) != nullptr);
 }
+
+TEST_CASE("Blocks that stay do not scatter among those that come and go", "[.host]") {
+  const Heap heap(64 * MiB);
+  RandomViews random(1);
+  const int64_t kept_bytes = GENERATE(64, 1000);
+  const bool varies = GENERATE(false, true);
+  std::vector<void*> kept;
+  for (int step = 0; step < 10'000; ++step) {
+    void* const first = fundal_heap_alloc(heap, unsigned_size(varies ? 1 + random.below(MiB) : MiB));
+    kept.push_back(fundal_heap_alloc(heap, unsigned_size(kept_bytes)));
+    void* const second = fundal_heap_alloc(heap, unsigned_size(varies ? 1 + step : 4 * KiB));
+    if (varies && random.one_in(3)) {
+      fundal_heap_free(heap, std::exchange(kept[unsigned_size(random.below(std::ssize(kept)))], nullptr));
+    }
+    fundal_heap_free(heap, first);
+    fundal_heap_free(heap, second);
+  }
+  CHECK(heap.stats().failed_requests == 0);
+  CHECK(fundal_heap_alloc(heap, 40 * MiB) != nullptr);
+}
+
+// A search through the 8 GiB of live blocks for each request would take hours.
+TEST_CASE("A request does not search a large heap from end to end", "[.many_in_heap]") {
+  const Heap heap(8 * GiB);
+  void* const low = fundal_heap_alloc(heap, 64);
+  REQUIRE(fundal_heap_alloc(heap, 8 * GiB - 4 * KiB) != nullptr);
+  fundal_heap_free(heap, low);
+  for (int step = 0; step < 1'000'000; ++step) {
+    void* const first = fundal_heap_alloc(heap, 64);
+    void* const second = fundal_heap_alloc(heap, 64);
+    fundal_heap_free(heap, second);
+    fundal_heap_free(heap, first);
+  }
+  CHECK(heap.stats().failed_requests == 0);
+}
