@@ -38,15 +38,27 @@ void copy_image(const Piece& piece, std::byte* image, Side image_side) {
   copy_run_by_run(copy, Stores::cached);
 }
 
-// The device memory that pieces in address order cover.
-View device_range(std::span<Piece* const> pieces) {
-  const std::byte* end = pieces.front()->device_address;
-  for (const Piece* piece : pieces) end = std::max<const std::byte*>(end, piece->device_address + piece->span.size());
-  return byte_view(pieces.front()->device_address, static_cast<std::size_t>(end - pieces.front()->device_address));
+// The part of their block that pieces in address order cover.
+Span offsets_of(std::span<const PlacedPiece> pieces) {
+  Span offsets{pieces.front().offset, 0};
+  for (const PlacedPiece& piece : pieces) offsets.end = std::max(offsets.end, piece.offset + piece.span.size());
+  return offsets;
 }
 
-void take_snapshot(Piece& piece) {
-  if (piece.struct_bytes > 0) piece.uploaded.assign(pointer_to(piece.span.begin), pointer_to(piece.span.end));
+// Large plain arrays go straight across.
+bool goes_alone(std::span<const PlacedPiece> rest) {
+  const bool is_overlapped = rest.size() > 1 && rest[1].overlaps_earlier;
+  return rest[0].struct_bytes == 0 && rest[0].span.size() >= kLeastBytesAlone && !is_overlapped;
+}
+
+// How many of the pieces make up the next parcel, which never parts pieces that overlap.
+std::size_t parcel_length(std::span<const PlacedPiece> rest) {
+  std::size_t count = 1;
+  for (; count < rest.size(); ++count) {
+    const bool is_full = rest[count].offset - rest[0].offset >= kParcelBytes;
+    if (!rest[count].overlaps_earlier && (is_full || goes_alone(rest.subspan(count)))) break;
+  }
+  return count;
 }
 
 }  // namespace
@@ -59,7 +71,7 @@ Mirror::Mirror(Allocator& allocator, Locator& locator, Copier& copier, void* arr
       label_(request.label),
       graph_(checked_span(array, static_cast<std::size_t>(request.bytes), "array")) {
   if (request.bytes > 0) locator.require_host_memory(graph_.root().span, "array");
-  graph_.root().device_address = allocate(request.bytes);
+  array_ = allocate(request.bytes);
 }
 
 void Mirror::attach(const void* owner, std::size_t owner_bytes, const View* component, std::size_t descriptor_bytes,
@@ -78,35 +90,34 @@ void Mirror::attach(const void* owner, std::size_t owner_bytes, const View* comp
   } catch (const Error& error) {
     throw with_label(error, label_);
   }
-  if (component != nullptr) uploaded_.clear();
+  if (component != nullptr) is_uploaded_ = false;
 }
 
 void Mirror::to_device() {
   const std::scoped_lock lock(mutex_);
-  uploaded_.clear();
-  uploaded_ = graph_.prune();
-  Cleanup incomplete([&] { uploaded_.clear(); });
-  lay_out();
-  transfer(Side::dst, [&](Pieces together) { upload_together(together); });
-  incomplete.cancel();
+  is_uploaded_ = false;
+  graph_.prune();
+  place_components();
+  transfer(Side::dst);
+  is_uploaded_ = true;
 }
 
 void Mirror::from_device() {
   const std::scoped_lock lock(mutex_);
-  if (uploaded_.empty())
+  if (!is_uploaded_) {
     fail(FUNDAL_ERR_INVALID_ARGUMENT,
          "to_device has not been called since the last attach, or failed; attach what has changed and call it");
-  graph_.require_unchanged(uploaded_);
-  transfer(Side::src, [&](Pieces together) { download_together(together); });
-  for (Piece* piece : uploaded_) take_snapshot(*piece);
+  }
+  graph_.require_unchanged();
+  transfer(Side::src);
 }
 
 void Mirror::free_device_memory() {
   const std::scoped_lock lock(mutex_);
-  uploaded_.clear();
-  const Cleanup even_if_corrupted([&] { release(graph_.root().device_address); });
+  is_uploaded_ = false;
+  const Cleanup even_if_corrupted([&] { release(array_); });
   release(components_);
-  release(graph_.root().device_address);
+  release(array_);
 }
 
 void Mirror::release(std::byte*& block) {
@@ -124,105 +135,70 @@ std::byte* Mirror::allocate(int64_t bytes) {
   return allocator_.allocate({bytes, place_, std::nullopt, label_, Purpose::mirror});
 }
 
-// Pieces that overlap on the host overlap in the same way on the device, so that aliases stay aliases.
-void Mirror::lay_out() {
-  const Piece& root = graph_.root();
-  std::vector<std::pair<int64_t, Piece*>> sorted;
-  for (Piece* piece : Pieces(uploaded_).subspan(1)) {
-    if (root.span.contains(piece->span)) {
-      piece->device_address = root.device_address + (piece->span.begin - root.span.begin);
-    } else {
-      sorted.emplace_back(piece->span.begin, piece);
-    }
-  }
-  std::ranges::stable_sort(sorted, {}, &std::pair<int64_t, Piece*>::first);
-  by_address_.clear();
-  for (const auto& [address, piece] : sorted) by_address_.push_back(piece);
-
-  std::vector<int64_t> offsets;
-  int64_t host_end = 0;
-  int64_t end = 0;
-  for (Piece* piece : by_address_) {
-    const Span span = piece->span;
-    piece->overlaps_earlier = span.begin < host_end;
-    const int64_t fresh =
-        round_up(end, span.size() >= 4 * KiB ? kBlockAlignment : kChunkBytes) + span.begin % kChunkBytes;
-    offsets.push_back(piece->overlaps_earlier ? end - (host_end - span.begin) : fresh);
-    end = std::max(end, offsets.back() + span.size());
-    host_end = std::max(host_end, span.end);
-  }
-
-  if (components_ == nullptr || end != components_bytes_) {
+void Mirror::place_components() {
+  const int64_t bytes_before = std::exchange(layout_, lay_out_components(graph_)).bytes;
+  if (components_ == nullptr || layout_.bytes != bytes_before) {
     release(components_);
-    components_ = allocate(end);
-    components_bytes_ = end;
+    components_ = allocate(layout_.bytes);
   }
-  for (std::size_t k = 0; k < offsets.size(); ++k) by_address_[k]->device_address = components_ + offsets[k];
+  const Span array = graph_.root().span;
+  for (auto& [site, link] : graph_.links()) {
+    const Span target = link.targets.front().span;
+    std::byte* const start =
+        array.contains(target) ? array_ + (target.begin - array.begin) : components_ + layout_.offset_of(target.begin);
+    link.device_address = start + (link.address() - target.begin);
+  }
 }
 
-// Large plain arrays go straight across. The rest go in parcels of neighbours, which never part pieces that overlap.
-template <class Together>
-void Mirror::transfer(Side device_side, Together together) {
-  const Cleanup drop_parcel([&] { std::vector<std::byte>().swap(parcel_); });
-  together(Pieces(uploaded_).first(1));
-  for (Pieces rest = by_address_; !rest.empty();) {
-    const auto starts_group = [&](std::size_t k) { return k == rest.size() || !rest[k]->overlaps_earlier; };
-    const auto goes_alone = [&](std::size_t k) {
-      return rest[k]->struct_bytes == 0 && rest[k]->span.size() >= kLeastBytesAlone && starts_group(k + 1);
-    };
-    const auto ends_parcel = [&](std::size_t k) {
-      return k == rest.size() ||
-             (starts_group(k) && (goes_alone(k) || rest[k]->device_address - rest[0]->device_address >= kParcelBytes));
-    };
-    std::size_t count = 1;
-    if (goes_alone(0)) {
-      copy_alone(*rest[0], device_side);
-    } else {
-      while (!ends_parcel(count)) ++count;
-      together(rest.first(count));
-    }
+void Mirror::transfer(Side device_side) {
+  const Cleanup drop_image([&] { std::vector<std::byte>().swap(image_); });
+  const auto move = [&](Parcel parcel, std::byte* block) {
+    device_side == Side::dst ? upload(parcel, block) : download(parcel, block);
+  };
+  const PlacedPiece array{graph_.root()};
+  move({&array, 1}, array_);
+  for (Parcel rest = layout_.pieces; !rest.empty();) {
+    const std::size_t count = goes_alone(rest) ? 1 : parcel_length(rest);
+    goes_alone(rest) ? copy_alone(rest[0], device_side) : move(rest.first(count), components_);
     rest = rest.subspan(count);
   }
+  graph_.take_snapshots();
 }
 
-std::byte* Mirror::image_of(Pieces parcel, const Piece& piece) {
-  return parcel_.data() + (piece.device_address - parcel[0]->device_address);
-}
-
-void Mirror::upload_together(Pieces pieces) {
-  const View device = device_range(pieces);
-  parcel_.resize(static_cast<std::size_t>(byte_count(device)));
-  for (Piece* piece : pieces) {
-    copy_image(*piece, image_of(pieces, *piece), Side::dst);
-    take_snapshot(*piece);
+// Calls `visit(link, place)` with each pointer's place in the parcel's image.
+template <class Visit>
+void Mirror::for_each_link(Parcel parcel, Visit visit) {
+  for (const PlacedPiece& piece : parcel) {
+    if (piece.struct_bytes == 0) continue;
+    std::byte* const image = image_.data() + (piece.offset - parcel[0].offset);
+    for (const auto& [site, link] : graph_.links_in(piece.span)) visit(link, image + (site - piece.span.begin));
   }
-  for (const Piece* piece : pieces) {
-    for (const auto& [slot, link] : graph_.links_in(*piece)) {
-      const Piece& target = link.targets.front();
-      const int64_t address = address_of(target.device_address) + (link.address() - target.span.begin);
-      std::memcpy(image_of(pieces, *piece) + (slot - piece->span.begin), &address, kPointerBytes);
-    }
-  }
-  copier_.copy(device, byte_view(parcel_.data(), parcel_.size()), std::nullopt);
 }
 
-void Mirror::download_together(Pieces pieces) {
-  const View device = device_range(pieces);
-  parcel_.resize(static_cast<std::size_t>(byte_count(device)));
-  copier_.copy(byte_view(parcel_.data(), parcel_.size()), device, std::nullopt);
-  for (const Piece* piece : pieces) {
-    for (const auto& [slot, link] : graph_.links_in(*piece)) {
-      // What follows an ambiguous pointer may be another's descriptor, or no descriptor at all.
-      std::copy_n(link.descriptor.begin(), link.ambiguous ? kPointerBytes : std::ssize(link.descriptor),
-                  image_of(pieces, *piece) + (slot - piece->span.begin));
-    }
-  }
-  for (const Piece* piece : pieces) copy_image(*piece, image_of(pieces, *piece), Side::src);
+void Mirror::upload(Parcel parcel, std::byte* block) {
+  const Span offsets = offsets_of(parcel);
+  image_.resize(static_cast<std::size_t>(offsets.size()));
+  for (const PlacedPiece& piece : parcel) copy_image(piece, image_.data() + (piece.offset - offsets.begin), Side::dst);
+  for_each_link(parcel, [](const Link& link, std::byte* place) {
+    std::memcpy(place, static_cast<const void*>(&link.device_address), kPointerBytes);
+  });
+  copier_.copy(byte_view(block + offsets.begin, image_.size()), byte_view(image_.data(), image_.size()), std::nullopt);
 }
 
-void Mirror::copy_alone(const Piece& piece, Side device_side) {
+void Mirror::download(Parcel parcel, std::byte* block) {
+  const Span offsets = offsets_of(parcel);
+  image_.resize(static_cast<std::size_t>(offsets.size()));
+  copier_.copy(byte_view(image_.data(), image_.size()), byte_view(block + offsets.begin, image_.size()), std::nullopt);
+  for_each_link(parcel, [](const Link& link, std::byte* place) {
+    // What follows an ambiguous pointer may be another's descriptor, or no descriptor at all.
+    std::copy_n(link.descriptor.begin(), link.ambiguous ? kPointerBytes : std::ssize(link.descriptor), place);
+  });
+  for (const PlacedPiece& piece : parcel) copy_image(piece, image_.data() + (piece.offset - offsets.begin), Side::src);
+}
+
+void Mirror::copy_alone(const PlacedPiece& piece, Side device_side) {
   const View host = host_view(piece);
-  const View device = view_in_image(piece, piece.device_address);
+  const View device = view_in_image(piece, components_ + piece.offset);
   copier_.copy(device_side == Side::dst ? device : host, device_side == Side::dst ? host : device, std::nullopt);
 }
 

@@ -6,7 +6,7 @@
 
 #include <mutex>
 
-#include "objects/mirror_graph.hpp"
+#include "objects/mirror_layout.hpp"
 #include "operations/copier.hpp"
 
 namespace fundal {
@@ -20,25 +20,26 @@ class Mirror {
               bool holds_structs);
   void to_device();
   void from_device();
-  void* device_address() { return graph_.root().device_address; }
+  void* device_address() { return array_; }
 
   // Not the destructor, because freeing can report corruption.
   void free_device_memory();
 
  private:
-  using Pieces = std::span<Piece* const>;
+  // Neighbouring pieces that cross the bus as one copy.
+  using Parcel = std::span<const PlacedPiece>;
 
   void require_host_memory(Span component);
   std::byte* allocate(int64_t bytes);
   void release(std::byte*& block);
-  void lay_out();
-  std::byte* image_of(Pieces parcel, const Piece& piece);
-  void upload_together(Pieces pieces);
-  void download_together(Pieces pieces);
-  void copy_alone(const Piece& piece, Side device_side);
+  void place_components();
+  void transfer(Side device_side);
+  void upload(Parcel parcel, std::byte* block);
+  void download(Parcel parcel, std::byte* block);
+  void copy_alone(const PlacedPiece& piece, Side device_side);
 
-  template <class Together>
-  void transfer(Side device_side, Together together);
+  template <class Visit>
+  void for_each_link(Parcel parcel, Visit visit);
 
   Allocator& allocator_;
   Locator& locator_;
@@ -48,11 +49,11 @@ class Mirror {
   std::string label_;
   MirrorGraph graph_;
   Span known_host_pages_;
+  MirrorLayout layout_;
+  std::byte* array_ = nullptr;  // this and the next are device memory
   std::byte* components_ = nullptr;
-  int64_t components_bytes_ = 0;
-  std::vector<Piece*> uploaded_;    // empty while the device's copy is out of date
-  std::vector<Piece*> by_address_;  // those of them that are not part of the array
-  std::vector<std::byte> parcel_;
+  bool is_uploaded_ = false;
+  std::vector<std::byte> image_;  // of a parcel, as the device has it
 };
 
 }  // namespace fundal

@@ -1,12 +1,10 @@
 #include "objects/mirror_graph.hpp"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstring>
 
 #include "base/text.hpp"
+#include "objects/address_test.hpp"
 
 namespace fundal {
 namespace {
@@ -17,33 +15,43 @@ int64_t word_at(const std::byte* address) {
   return word;
 }
 
-bool is_current(int64_t slot, const Link& link) {
-  return std::memcmp(pointer_to(slot), link.descriptor.data(), link.descriptor.size()) == 0;
+bool is_current(int64_t site, const Link& link) {
+  return std::memcmp(pointer_to(site), link.descriptor.data(), link.descriptor.size()) == 0;
 }
 
-// Any two signs will do: a block that has been freed may be unmapped, and a pointer into an array may be unaligned.
-bool looks_like_address(int64_t word) {
-  if (word <= 0 || word >= int64_t{1} << 48) return false;
-  const bool aligned = word % 16 == 0;
-  const bool high = word >= int64_t{1} << 44;
-  if (aligned == high) return aligned;
-  static const int64_t page = sysconf(_SC_PAGESIZE);
-  unsigned char resident = 0;
-  return mincore(pointer_to(word / page * page), 1, &resident) == 0;
+template <class Visit>
+void for_each_word(Span span, Visit visit) {
+  for (int64_t site = round_up(span.begin, kPointerBytes); site + kPointerBytes <= span.end; site += kPointerBytes)
+    visit(site);
 }
 
-[[noreturn]] void refuse_changed(int64_t slot, std::string_view advice) {
+// Adds a span to a set of them, and calls `visit` for each part that is new. Linear, however many spans overlap.
+template <class Visit>
+void cover(SpanMap<bool>& covered, Span span, Visit visit) {
+  if (span.size() == 0) return;
+  Span joined = span;
+  int64_t end = span.end;
+  while (const auto* const old = covered.overlapping(span)) {
+    if (old->span.end < end) visit(Span{old->span.end, end});
+    end = old->span.begin;
+    joined = {std::min(joined.begin, old->span.begin), std::max(joined.end, old->span.end)};
+    covered.erase(old->span.begin);
+  }
+  if (span.begin < end) visit(Span{span.begin, end});
+  covered.insert(joined, true);
+}
+
+[[noreturn]] void refuse_changed(int64_t site, std::string_view advice) {
   fail(FUNDAL_ERR_NOT_REGISTERED, "the host has allocated, freed or moved the component described at {}; {}",
-       address_text(pointer_to(slot)), advice);
+       address_text(pointer_to(site)), advice);
 }
 
 }  // namespace
 
 int64_t Link::address() const { return word_at(descriptor.data()); }
 
-std::ranges::subrange<MirrorGraph::Links::iterator> MirrorGraph::links_in(const Piece& piece) {
-  if (piece.struct_bytes == 0) return {links_.end(), links_.end()};
-  return {links_.lower_bound(piece.span.begin), links_.lower_bound(piece.span.end)};
+std::ranges::subrange<MirrorGraph::Links::iterator> MirrorGraph::links_in(Span structs) {
+  return {links_.lower_bound(structs.begin), links_.lower_bound(structs.end)};
 }
 
 void MirrorGraph::attach(Span owner, const View* component, int64_t descriptor_bytes, bool holds_structs) {
@@ -54,25 +62,16 @@ void MirrorGraph::attach(Span owner, const View* component, int64_t descriptor_b
   }
   if (component == nullptr) return;
 
-  slots_.clear();
-  for (int64_t slot = round_up(owner.begin, kPointerBytes); slot + kPointerBytes <= owner.end; slot += kPointerBytes) {
-    if (word_at(pointer_to(slot)) == address_of(component->data)) slots_.push_back(slot);
-  }
-  if (slots_.empty()) {
-    fail(FUNDAL_ERR_INVALID_ARGUMENT,
-         "the component at {} is not an allocatable or pointer component of the owner at {}",
-         address_text(component->data), address_text(pointer_to(owner.begin)));
-  }
-
+  find_sites(owner, *component);
   const Piece piece{span_of(*component), holds_structs ? element_size(*component) : 0,
                     is_contiguous(*component) ? nullptr : std::make_shared<View>(*component)};
   note_structs(piece);
-  for (std::size_t k = 0; k < slots_.size(); ++k) {
-    Link& link = links_.try_emplace(links_.end(), slots_[k], &memory_)->second;
-    link.ambiguous = slots_.size() > 1;
-    if (!link.ambiguous || link.targets.empty() || !is_current(slots_[k], link)) {
-      const int64_t room = (k + 1 < slots_.size() ? slots_[k + 1] : owner.end) - slots_[k];
-      link.descriptor.assign(pointer_to(slots_[k]), pointer_to(slots_[k]) + std::min(descriptor_bytes, room));
+  for (std::size_t k = 0; k < sites_.size(); ++k) {
+    Link& link = links_.try_emplace(links_.end(), sites_[k], &memory_)->second;
+    link.ambiguous = sites_.size() > 1;
+    if (!link.ambiguous || link.targets.empty() || !is_current(sites_[k], link)) {
+      const int64_t room = (k + 1 < sites_.size() ? sites_[k + 1] : owner.end) - sites_[k];
+      link.descriptor.assign(pointer_to(sites_[k]), pointer_to(sites_[k]) + std::min(descriptor_bytes, room));
       link.targets.clear();
     }
     const auto covers = [&](const Piece& other) { return !other.strided && other.span.contains(piece.span); };
@@ -80,41 +79,71 @@ void MirrorGraph::attach(Span owner, const View* component, int64_t descriptor_b
   }
 }
 
-std::vector<Piece*> MirrorGraph::prune() {
-  ++prunings_;
-  std::size_t links_reached = 0;
-  std::vector<Piece*> reached{&root_};
-  for (std::size_t next = 0; next < reached.size(); ++next) {
-    for (auto& [slot, link] : links_in(*reached[next])) {
-      if (link.reached_by == prunings_ || word_at(pointer_to(slot)) == 0) continue;
-      if (!is_current(slot, link)) refuse_changed(slot, "attach it again");
-      link.reached_by = prunings_;
-      ++links_reached;
-      for (Piece& target : link.targets) reached.push_back(&target);
-    }
-  }
-  if (links_reached < links_.size())
-    std::erase_if(links_, [&](const auto& entry) { return entry.second.reached_by != prunings_; });
-  return reached;
+void MirrorGraph::find_sites(Span owner, const View& component) {
+  sites_.clear();
+  for_each_word(owner, [&](int64_t site) {
+    if (word_at(pointer_to(site)) == address_of(component.data)) sites_.push_back(site);
+  });
+  if (!sites_.empty()) return;
+  fail(FUNDAL_ERR_INVALID_ARGUMENT, "the component at {} is not an allocatable or pointer component of the owner at {}",
+       address_text(component.data), address_text(pointer_to(owner.begin)));
 }
 
-// Owners come first, so a piece is read only once it is known to be still allocated.
-void MirrorGraph::require_unchanged(const std::vector<Piece*>& pieces) {
-  constexpr std::string_view advice = "attach it and call to_device before from_device";
-  for (const Piece* piece : pieces) {
-    for (const auto& [slot, link] : links_in(*piece)) {
-      if (!is_current(slot, link)) refuse_changed(slot, advice);
-    }
-    // A component that was never attached shows only as a word that has become an address, or is no longer one.
-    const int64_t end = piece->span.begin + std::ssize(piece->uploaded);
-    for (int64_t slot = round_up(piece->span.begin, kPointerBytes); slot + kPointerBytes <= end;
-         slot += kPointerBytes) {
-      const int64_t then = word_at(piece->uploaded.data() + (slot - piece->span.begin));
-      const int64_t now = word_at(pointer_to(slot));
-      if (then != now && (then == 0 || looks_like_address(then)) && (now == 0 || looks_like_address(now))) {
-        refuse_changed(slot, advice);
+void MirrorGraph::prune() {
+  ++prunings_;
+  snapshots_.clear();
+  SpanMap<bool> covered;
+  const auto reach = [&](Span structs) { cover(covered, structs, [&](Span fresh) { snapshots_.push_back({fresh}); }); };
+
+  std::size_t links_reached = 0;
+  reach(root_.span);
+  for (std::size_t next = 0; next < snapshots_.size(); ++next) {  // NOLINT(modernize-loop-convert): it grows
+    for (auto& [site, link] : links_in(snapshots_[next].span)) {
+      if (word_at(pointer_to(site)) == 0) continue;
+      if (!is_current(site, link)) refuse_changed(site, "attach it again");
+      link.reached_by = prunings_;
+      ++links_reached;
+      for (const Piece& target : link.targets) {
+        if (target.struct_bytes > 0) reach(target.span);
       }
     }
+  }
+  if (links_reached == links_.size()) return;
+  std::erase_if(links_, [&](const auto& entry) { return entry.second.reached_by != prunings_; });
+}
+
+void MirrorGraph::take_snapshots() {
+  AddressTest is_address;
+  for (Snapshot& snapshot : snapshots_) {
+    snapshot.bytes.assign(pointer_to(snapshot.span.begin), pointer_to(snapshot.span.end));
+    snapshot.address_sites.clear();
+    auto link = links_.lower_bound(snapshot.span.begin);
+    for_each_word(snapshot.span, [&](int64_t site) {
+      if (link != links_.end() && link->first == site) {
+        ++link;
+      } else if (is_address(word_at(pointer_to(site)))) {
+        snapshot.address_sites.push_back(site);
+      }
+    });
+  }
+}
+
+// Owners come first, so structs are read only once they are known to be still allocated.
+void MirrorGraph::require_unchanged() {
+  constexpr std::string_view advice = "attach it and call to_device before from_device";
+  AddressTest is_address;
+  for (const Snapshot& snapshot : snapshots_) {
+    for (const auto& [site, link] : links_in(snapshot.span)) {
+      if (!is_current(site, link)) refuse_changed(site, advice);
+    }
+    // A component that was never attached shows only as a word that has become an address, or is no longer one.
+    for_each_word(snapshot.span, [&](int64_t site) {
+      const int64_t then = word_at(snapshot.bytes.data() + (site - snapshot.span.begin));
+      const int64_t now = word_at(pointer_to(site));
+      if (then == now) return;
+      const bool was_pointer = then == 0 || std::ranges::binary_search(snapshot.address_sites, site);
+      if (was_pointer && (now == 0 || is_address(now))) refuse_changed(site, advice);
+    });
   }
 }
 
@@ -127,7 +156,7 @@ void MirrorGraph::note_structs(const Piece& piece) {
       joined = {std::min(joined.begin, old->span.begin), std::max(joined.end, old->span.end)};
     }
     if (old->value != piece.struct_bytes) {
-      const auto stale = links_in(piece);
+      const auto stale = links_in(piece.span);
       for (auto link = stale.begin(); link != stale.end();) {
         link = is_current(link->first, link->second) ? std::next(link) : links_.erase(link);
       }

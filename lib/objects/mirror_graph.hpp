@@ -16,17 +16,14 @@ namespace fundal {
 
 constexpr int64_t kPointerBytes = sizeof(void*);
 
-// Pieces may overlap, where pointers alias.
+// Host memory that belongs to a mirror.
 struct Piece {
   Span span;
   int64_t struct_bytes = 0;                 // 0 for plain data, which holds no pointers
   std::shared_ptr<View> strided = nullptr;  // null for a piece without gaps
-
-  std::byte* device_address = nullptr;   // of span.begin
-  bool overlaps_earlier = false;         // in address order
-  std::vector<std::byte> uploaded = {};  // structs, as the host had them
 };
 
+// A pointer, and what it leads to. Its own address is its site.
 struct Link {
   explicit Link(std::pmr::memory_resource* memory) : descriptor(memory), targets(memory) {}
 
@@ -35,40 +32,53 @@ struct Link {
   // Several if the owner has other pointers to the same address, as we cannot tell which is which.
   std::pmr::vector<Piece> targets;
   bool ambiguous = false;
-  int64_t reached_by = 0;  // the latest pruning that found it
+  int64_t reached_by = 0;               // the latest pruning that found it
+  std::byte* device_address = nullptr;  // what the device's copy of the pointer holds
 
   [[nodiscard]] int64_t address() const;
 };
 
+// Structs as they were at the latest transfer, to notice pointers that were never attached and have changed since.
+struct Snapshot {
+  Span span;
+  std::vector<std::byte> bytes = {};
+  std::vector<int64_t> address_sites = {};  // of the words that were addresses then, ascending
+};
+
 class MirrorGraph {
-  using Links = std::pmr::map<int64_t, Link>;  // by the pointer's own address
+  using Links = std::pmr::map<int64_t, Link>;  // by site
 
  public:
   explicit MirrorGraph(Span root) : root_{root, std::max<int64_t>(root.size(), 1)} {}
 
-  Piece& root() { return root_; }
+  [[nodiscard]] const Piece& root() const { return root_; }
 
-  std::ranges::subrange<Links::iterator> links_in(const Piece& piece);
+  Links& links() { return links_; }
+  std::ranges::subrange<Links::iterator> links_in(Span structs);
 
   // `component` is null for a null pointer.
   void attach(Span owner, const View* component, int64_t descriptor_bytes, bool holds_structs);
 
   // Forgets what the host has deallocated, and refuses if it has reallocated a component without attaching it again.
-  // Returns the pieces that remain, root first, and owners before their components.
-  std::vector<Piece*> prune();
+  void prune();
 
-  // Refuses if bringing back those pieces would overwrite a descriptor that the host has changed since the upload.
-  void require_unchanged(const std::vector<Piece*>& pieces);
+  // Of all the structs that the latest pruning reached.
+  void take_snapshots();
+
+  // Refuses if bringing those structs back would overwrite a descriptor that the host has changed since.
+  void require_unchanged();
 
  private:
+  void find_sites(Span owner, const View& component);
   void note_structs(const Piece& piece);
 
   Piece root_;
+  std::vector<Snapshot> snapshots_;                // disjoint, and owners before their components
   std::pmr::unsynchronized_pool_resource memory_;  // keeps many small links cheap to make and to walk
   Links links_{&memory_};
   int64_t prunings_ = 0;
   SpanMap<int64_t> nested_structs_;  // where owners may be, and the size of each
-  std::vector<int64_t> slots_;       // of the attach in progress; kept for its memory
+  std::vector<int64_t> sites_;       // of the attach in progress; kept for its memory
 };
 
 }  // namespace fundal

@@ -133,3 +133,43 @@ TEST_CASE("Destroying a mirror frees everything") {
   expect_ok(fundal_pool_trim());
   CHECK(stats().reserved_bytes == 0);
 }
+
+TEST_CASE("Memory that many pointers share is mirrored once, however they overlap") {
+  constexpr int64_t kCount = 100'000;  // quadratic work would not end
+  const int64_t step = GENERATE(1, 2, -2);
+  const bool slides = GENERATE(false, true);
+  std::vector<Node> shared(unsigned_size(4 * kCount), {5, nullptr, nullptr});
+  std::vector<Node> roots(unsigned_size(kCount));
+  const Mirror mirror(roots.data(), roots.size() * sizeof(Node));
+  for (int64_t k = 0; k < kCount; ++k) {
+    const int64_t first = (slides ? k : 0) + (step < 0 ? 2 * kCount : 0);
+    const fundal_view view = section(dense(shared.data(), sizeof(Node), {4 * kCount}), 0, first, kCount, step);
+    Node& root = roots[unsigned_size(k)];
+    root.next = static_cast<Node*>(view.data);
+    must(fundal_mirror_attach(mirror, &root, sizeof root, &view, sizeof(void*), FUNDAL_MIRROR_STRUCTS));
+  }
+  expect_ok(fundal_mirror_to_device(mirror));
+  Node* const last = fetch(on_device(mirror) + kCount - 1).next + (kCount - 1) * step;
+  CHECK(fetch(last).number == 5);
+  expect_ok(set_bytes(&last->number, 8, 0));
+  expect_ok(fundal_mirror_from_device(mirror));
+  CHECK(roots.back().next[(kCount - 1) * step].number == 0);
+  CHECK(std::ranges::count(shared, 0, &Node::number) == 1);
+}
+
+TEST_CASE("Integers that change on the host are not taken for pointers") {
+  const auto pair = [](int64_t low, int64_t high) { return high << 32 | low; };
+  std::vector<int64_t> numbers{0, pair(64, 4096), pair(16, 20'000), pair(0, 2), pair(1, 65'535), 1 << 20, -1};
+  for (int64_t number = 4 * MiB; number < 2 * GiB; number += number / 64 / 16 * 16) numbers.push_back(number);
+  Node root{0, nullptr, nullptr};
+  const Mirror mirror(&root, sizeof root);
+  for (const int64_t number : numbers) {
+    for (const auto& [uploaded, changed] : {std::pair(int64_t{0}, number), std::pair(number, int64_t{0})}) {
+      root.number = uploaded;
+      expect_ok(fundal_mirror_to_device(mirror));
+      root.number = changed;
+      expect_ok(fundal_mirror_from_device(mirror));
+      REQUIRE(root.number == uploaded);
+    }
+  }
+}

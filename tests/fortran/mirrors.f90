@@ -1,6 +1,7 @@
 !> dev_mirror with awkward components. The device's copy is read through copies, so this runs on every back end.
 program mirrors
   use, intrinsic :: iso_fortran_env, only: int8, int64, real64
+  use, intrinsic :: iso_c_binding, only: c_f_pointer, c_intptr_t, c_loc, c_null_ptr
   use checks
   use fundal
   implicit none
@@ -46,6 +47,8 @@ program mirrors
     call mirror%attach(s(i)%leaves(2), s(i)%leaves(2)%z)
   end do
   call mirror%to_device()
+
+  call check_device_copy()
 
   pool = 0
   do i = 1, size(s)
@@ -99,6 +102,7 @@ program mirrors
   call mirror%from_device()
   call check(all(s(1)%whole == 7), 'both pointers are served')
 
+  call check_strings()
   call mirror%create(s(::2), ierr=ierr)
   call check_refused(ierr, 105, 'dev_mirror%create')
   call mirror%destroy()
@@ -106,4 +110,67 @@ program mirrors
   call dev_get_alloc_stats(reserved_bytes=reserved)
   call check(reserved == 0, 'destroy frees everything')
   deallocate (s)
+
+contains
+
+  !> Follows a descriptor of the device's copy, which begins with its address, as a kernel would.
+  subroutine check_device_copy()
+    integer(int8), pointer :: device_bytes(:), device_flags(:)
+    integer(int8), allocatable :: host_bytes(:), bytes(:)
+    integer(int8) :: flags(7)
+    integer(c_intptr_t), allocatable :: words(:)
+    integer(c_intptr_t) :: address
+    integer :: site
+
+    call c_f_pointer(c_loc(s), device_bytes, [size(s)*storage_size(s)/8])
+    host_bytes = device_bytes
+    bytes = host_bytes
+    call c_f_pointer(mirror%device_ptr(), device_bytes, shape(bytes))
+    call dev_copy(bytes, device_bytes)
+    address = transfer(c_loc(s(3)%flags), address)
+    site = findloc(transfer(host_bytes, [address]), address, dim=1)
+    words = transfer(bytes, [address])
+    call check(words(site) /= address, 'the device has an address of its own')
+    call c_f_pointer(transfer(words(site), c_null_ptr), device_flags, [7])
+    call dev_copy(flags, device_flags)
+    call check(all(flags == 3), 'the device has the component')
+  end subroutine check_device_copy
+
+  subroutine check_strings()
+    integer, parameter :: WIDE = selected_char_kind('ISO_10646')
+    type :: boundary
+      character(:), allocatable :: name, blank
+      character(6), allocatable :: species(:, :)
+      character(3, WIDE), allocatable :: wide(:)
+      character(6), pointer :: corner(:) => null()
+      real, allocatable :: values(:)
+    end type boundary
+    type(boundary), target :: wall
+    character(6), target :: names(5)
+
+    names = ['oxygen', 'helium', 'carbon', 'sulfur', 'sodium']
+    wall%name = 'no-slip isothermal wall'
+    wall%blank = ''
+    wall%species = reshape(names(:4), [2, 2])
+    allocate (wall%wide(2), source=WIDE_'abc')
+    wall%corner => names(::2)
+    wall%values = [1, 2]
+    call mirror%create(wall)
+    call mirror%attach(wall, wall%name)
+    call mirror%attach(wall, wall%blank)
+    call mirror%attach(wall, wall%species)
+    call mirror%attach(wall, wall%wide)
+    call mirror%attach(wall, wall%corner)
+    call mirror%attach(wall, wall%values)
+    call mirror%to_device()
+    wall%name(:) = '?'
+    wall%species(:, :) = '?'
+    wall%wide(:) = WIDE_'?'
+    names = '?'
+    call mirror%from_device()
+    call check(wall%name == 'no-slip isothermal wall' .and. wall%species(2, 2) == 'sulfur', 'whole strings')
+    call check(wall%wide(2) == WIDE_'abc' .and. all(nint(wall%values) == [1, 2]), 'wide strings, and their neighbours')
+    call check(all(names == ['oxygen', '?     ', 'carbon', '?     ', 'sodium']), 'a section of strings')
+  end subroutine check_strings
+
 end program mirrors
