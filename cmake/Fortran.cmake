@@ -38,8 +38,9 @@ if(CMAKE_Fortran_COMPILER_ID STREQUAL GNU)
   set(openacc -fopenacc -ffree-line-length-none)
 
   # gfortran's default PTX is older than recent drivers and toolkits accept.
-  set(nvptx -foffload=nvptx-none -foffload-options=nvptx-none=-misa=sm_80 -foffload-options=-lm -fcf-protection=none
-            -fno-stack-protector -no-pie)
+  # Two reductions in one loop need libatomic there.
+  set(nvptx -foffload=nvptx-none -foffload-options=nvptx-none=-misa=sm_80 -foffload-options=-lm
+            -foffload-options=-latomic -fcf-protection=none -fno-stack-protector)
   set(offload -foffload=disable)
   if(NOT FUNDAL_SANITIZE)
     include(CheckSourceCompiles)
@@ -53,6 +54,8 @@ if(CMAKE_Fortran_COMPILER_ID STREQUAL GNU)
   endif()
   if(FUNDAL_NVPTX_WORKS)
     set(offload ${nvptx})
+    # GCC's table of offloaded loops is relocated in a read-only section. -no-pie would hide that too, but undoes -shared.
+    set(fundal_offload_link_flags -Wl,-z,notext)
   else()
     unset(FUNDAL_NVPTX_WORKS CACHE)
   endif()

@@ -10,6 +10,8 @@ mixed: mixed.f90
 	$(FC) $^ mixed_c.o $(call flags,fundal-fortran) -o $@
 heat_%: heat.F90
 	$(FC) $^ $(call flags,fundal-$*) -o $@
+heat.so: heat.F90
+	$(FC) -shared -fPIC $^ $(call flags,fundal-openmp) -o $@
 kernel_heap: kernel_heap.F90
 	$(FC) $(shell pkg-config --variable=includedir fundal)/fundal/fundal_heap.F90 $^ $(call flags,fundal-openmp) -o $@
 neko_user: neko_user.f90
