@@ -7,8 +7,9 @@ namespace fundal {
 namespace {
 
 // The host can write pinned and managed memory at any time, so no stream's order makes their reuse safe.
-NativeStream ordering_stream(Place place, OptionalStream stream) {
-  return stream && place.space == Space::device && stream->device == place.device ? stream->stream : nullptr;
+Owner user_of(Place place, OptionalStream stream) {
+  const bool is_ordered = stream && place.space == Space::device && stream->device == place.device;
+  return is_ordered ? Owner::of(stream->stream) : Owner::anyone();
 }
 
 void report(const std::vector<std::string>& findings) {
@@ -32,9 +33,11 @@ void warn_on_failure(Action action) {
 }  // namespace
 
 std::byte* Allocator::allocate(const Request& request) {
+  // A graph would replay its work on a block that has long been freed, or is not yet free.
+  if (request.stream) require_uncaptured(*request.stream, "allocating");
   const auto start = trace_ != nullptr ? Trace::Clock::now() : Trace::Clock::time_point{};
   Pool::Block* const block = take(request);
-  Cleanup undo([&] { pools_.at(request.place).give_back(block, nullptr); });
+  Cleanup undo([&] { pools_.at(request.place).give_back(block); });
 
   Allocation allocation{
       {block->address, request.bytes, request.place, request.purpose}, block, std::string(request.label)};
@@ -47,6 +50,7 @@ std::byte* Allocator::allocate(const Request& request) {
 }
 
 void Allocator::free(void* address, OptionalStream stream, Purpose purpose) {
+  if (stream) require_uncaptured(*stream, "freeing");
   const auto start = trace_ != nullptr ? Trace::Clock::now() : Trace::Clock::time_point{};
   std::optional<Allocation> allocation = registry_.remove(address, purpose);
   if (!allocation) throw Error(FUNDAL_ERR_NOT_REGISTERED, explain(address));
@@ -57,7 +61,7 @@ void Allocator::free(void* address, OptionalStream stream, Purpose purpose) {
   Pool& pool = pools_.at(place);
   if (checker_ != nullptr) {
     warn_on_failure([&] { report(checker_->retire(std::move(*allocation))); });
-  } else if (!pool.give_back(allocation->block, ordering_stream(place, stream))) {
+  } else if (!pool.give_back(allocation->block, user_of(place, stream))) {
     return;
   }
   if (!stream) warn_on_failure([&] { pool.shrink(); });
@@ -93,12 +97,12 @@ Pool::Block* Allocator::take(const Request& request) {
   Pool& pool = pools_.at(request.place);
   const int64_t bytes = request.bytes + (checker_ != nullptr ? 2 * Checker::kGuardBytes : 0);
   // The checker paints outside any stream.
-  NativeStream stream = checker_ != nullptr ? nullptr : ordering_stream(request.place, request.stream);
-  if (Pool::Block* const block = pool.take(bytes, stream)) return block;
+  const Owner user = checker_ != nullptr ? Owner::anyone() : user_of(request.place, request.stream);
+  if (Pool::Block* const block = pool.take(bytes, user)) return block;
 
   // Other pools of the device, and the checker, may be holding memory that nobody uses.
   trim();
-  if (Pool::Block* const block = pool.take(bytes, stream)) return block;
+  if (Pool::Block* const block = pool.take(bytes, user)) return block;
   out_of_memory(request);
 }
 

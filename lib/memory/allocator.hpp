@@ -15,6 +15,7 @@ struct Request {
   OptionalStream stream = std::nullopt;
   std::string_view label = {};
   Purpose purpose = Purpose::array;
+  bool names_space = true;  // otherwise device memory is only the default
 };
 
 class Allocator {

@@ -40,8 +40,8 @@ void Checker::arm(Allocation& allocation) {
 std::vector<std::string> Checker::retire(Allocation allocation) {
   Findings findings;
   const std::scoped_lock lock(mutex_);
-  Cleanup give_up([&] { pools_.at(allocation.place).give_back(allocation.block, nullptr); });
-  pools_.wait_for_used_devices();
+  Cleanup give_up([&] { pools_.at(allocation.place).give_back(allocation.block); });
+  waits_.for_device(FUNDAL_ALL_DEVICES);
   examine_guards(allocation, findings);
   paint(allocation.place, allocation.address, allocation.bytes, kPoison);
   give_up.cancel();
@@ -57,7 +57,7 @@ std::vector<std::string> Checker::retire(Allocation allocation) {
 std::vector<std::string> Checker::examine_all() {
   Findings findings;
   const std::scoped_lock lock(mutex_);
-  pools_.wait_for_used_devices();
+  waits_.for_device(FUNDAL_ALL_DEVICES);
   for (const Allocation& allocation : registry_.all()) {
     if (allocation.block != nullptr) examine_guards(allocation, findings);
   }
@@ -68,7 +68,7 @@ std::vector<std::string> Checker::examine_all() {
 std::vector<std::string> Checker::release_retired() {
   Findings findings;
   const std::scoped_lock lock(mutex_);
-  pools_.wait_for_used_devices();
+  waits_.for_device(FUNDAL_ALL_DEVICES);
   while (!retired_.empty()) release_oldest(findings);
   return findings;
 }
@@ -140,7 +140,7 @@ void Checker::examine_retired(const Allocation& allocation, Findings& findings) 
 void Checker::release_oldest(Findings& findings) {
   const Allocation& oldest = retired_.front();
   examine_retired(oldest, findings);
-  pools_.at(oldest.place).give_back(oldest.block, nullptr);
+  pools_.at(oldest.place).give_back(oldest.block);
   retired_bytes_ -= oldest.bytes;
   retired_.pop_front();
 }

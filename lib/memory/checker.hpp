@@ -23,8 +23,8 @@ class Checker {
  public:
   static constexpr int64_t kGuardBytes = kBlockAlignment;
 
-  Checker(MemoryAccess& access, Pools& pools, Registry& registry)
-      : access_(access), pools_(pools), registry_(registry) {}
+  Checker(MemoryAccess& access, Waits& waits, Pools& pools, Registry& registry)
+      : access_(access), waits_(waits), pools_(pools), registry_(registry) {}
 
   // Takes a fresh block with room for both guards, and moves its address past the first.
   void arm(Allocation& allocation);
@@ -50,6 +50,7 @@ class Checker {
   void release_oldest(Findings& findings);
 
   MemoryAccess& access_;
+  Waits& waits_;
   Pools& pools_;
   Registry& registry_;
   std::mutex mutex_;

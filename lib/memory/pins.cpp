@@ -4,7 +4,7 @@
 
 namespace fundal {
 
-void Pins::pin(void* host, int64_t bytes) {
+void Pins::pin(int device, void* host, int64_t bytes) {
   const Span span = Span::at(host, bytes);
   const std::scoped_lock lock(mutex_);
   if (const std::optional<LiveRange> other = registry_.overlapping(span)) {
@@ -16,13 +16,12 @@ void Pins::pin(void* host, int64_t bytes) {
     fail(FUNDAL_ERR_INVALID_ARGUMENT, "the {} bytes at {} overlap {}", bytes, address_text(host),
          details ? describe(*details) : "an allocation");
   }
-  if (pools_.slab_place(span.begin) || backend_.locate(host).space != Space::pageable) {
+  if (pools_.slab_place(span.begin) || backend_.locate(host).place.space != Space::pageable) {
     fail(FUNDAL_ERR_INVALID_ARGUMENT, "{} is not ordinary host memory", address_text(host));
   }
 
-  const int device = backend_.current_device();
-  pools_.note_use(device);
-  backend_.pin(host, bytes);
+  waits_.note_use(device);
+  pools_.with_room([&] { backend_.pin(device, host, bytes); });
   registry_.add({{static_cast<std::byte*>(host), bytes, {Space::pinned, device}, Purpose::pin}});
   counts_[host] = 1;
 }
@@ -36,8 +35,8 @@ void Pins::unpin(void* host) {
     return;
   }
   // Queued copies may still be using the range, which the program is probably about to free.
-  pools_.wait_for_used_devices();
-  backend_.unpin(host);
+  waits_.for_device(FUNDAL_ALL_DEVICES);
+  backend_.unpin(registry_.containing(host).value().place.device, host);
   registry_.remove(host, Purpose::pin);
   counts_.erase(count);
 }

@@ -11,13 +11,15 @@ namespace fundal {
 
 class Pins {
  public:
-  Pins(Backend& backend, Pools& pools, Registry& registry) : backend_(backend), pools_(pools), registry_(registry) {}
+  Pins(Backend& backend, Waits& waits, Pools& pools, Registry& registry)
+      : backend_(backend), waits_(waits), pools_(pools), registry_(registry) {}
 
-  void pin(void* host, int64_t bytes);
+  void pin(int device, void* host, int64_t bytes);
   void unpin(void* host);
 
  private:
   Backend& backend_;
+  Waits& waits_;
   Pools& pools_;
   Registry& registry_;
   std::mutex mutex_;

@@ -8,6 +8,9 @@ namespace {
 
 constexpr int64_t kLeastSlabBytes = 32 * MiB;
 
+// Under a memory limit slabs shrink, so that the part-filled ones stay a few percent of it.
+constexpr int64_t kLeastSlabsInLimit = 128;
+
 // Pinned memory cannot be swapped and is slow to get, so the pool takes it in smaller bites and keeps less.
 constexpr int64_t kLeastPinnedSlabBytes = 8 * MiB;
 constexpr int64_t kMostIdlePinnedBytes = 2 * GiB;
@@ -41,45 +44,55 @@ class Pools::Source final : public SlabSource {
     return slab;
   }
 
-  void release(std::byte* slab, int64_t bytes) override {
-    // First, because the address may be someone else's the moment that it is released.
-    withdraw(Span::at(slab, bytes));
-    Cleanup undo([&] { publish(Span::at(slab, bytes)); });
-    backend_.release(place_, slab);
-    undo.cancel();
-    charge(-bytes);
-    log(LogLevel::debug, text("device {}: released {} at {}", place_.device, size_text(bytes), address_text(slab)));
+  bool release(std::byte* slab, int64_t bytes) override {
+    return pools_.waits_.unless_capturing(devices_involved(), [&] {
+      // First, because the address may be someone else's the moment that it is released.
+      withdraw(Span::at(slab, bytes));
+      Cleanup undo([&] { publish(Span::at(slab, bytes)); });
+      backend_.release(place_, slab);
+      undo.cancel();
+      charge(-bytes);
+      log(LogLevel::debug, text("device {}: released {} at {}", place_.device, size_text(bytes), address_text(slab)));
+    });
   }
 
-  void wait_for_device() override {
-    if (place_.space == Space::device && !pools_.peer_access_) {
-      backend_.sync_device(place_.device);
-    } else {
-      pools_.wait_for_used_devices();
+  bool wait_for_device() override { return pools_.waits_.try_device(devices_involved()); }
+
+  bool order(NativeStream waiter, NativeStream earlier) override {
+    if (is_capturing(earlier)) return false;
+    NativeEvent event = nullptr;
+    try {
+      event = backend_.create_event(place_.device, FUNDAL_EVENT_NO_TIMING);
+    } catch (const OutOfMemory&) {
+      return false;
     }
+    const Cleanup destroy([&] { backend_.destroy_event(event); });
+    backend_.record_event(event, {place_.device, earlier});
+    backend_.wait_event({place_.device, waiter}, event);
+    return true;
   }
 
-  void order(NativeStream waiter, NativeStream earlier) override {
-    if (event_ == nullptr) event_ = backend_.create_event(place_.device, FUNDAL_EVENT_NO_TIMING);
-    backend_.record_event(event_, queue_of(earlier));
-    backend_.wait_event(queue_of(waiter), event_);
+  bool is_idle(NativeStream stream) override {
+    return !is_capturing(stream) && backend_.is_idle({place_.device, stream});
   }
-
-  bool is_idle(NativeStream stream) override { return backend_.is_idle(queue_of(stream)); }
 
  private:
   [[nodiscard]] PoolRules rules(int64_t total) const {
     const int64_t keep = pools_.settings_.pool_keep.of(total);
     if (place_.space == Space::pinned) {
-      return {pools_.settings_.pool, std::min(keep, kMostIdlePinnedBytes), kLeastPinnedSlabBytes};
+      return {pools_.settings_.pool, total, std::min(keep, kMostIdlePinnedBytes), kLeastPinnedSlabBytes};
     }
     // Managed blocks that shared a page would drag each other between host and device.
-    return {pools_.settings_.pool && place_.space == Space::device, keep, std::min(kLeastSlabBytes, limit_ / 32)};
+    return {pools_.settings_.pool && place_.space == Space::device, std::min(total, limit_), keep,
+            std::min(kLeastSlabBytes, limit_ / kLeastSlabsInLimit)};
   }
 
-  [[nodiscard]] Queue queue_of(NativeStream owner) const {
-    return {place_.device, owner == null_stream_as_owner() ? nullptr : owner};
+  // Those whose streams can be using this memory.
+  [[nodiscard]] int devices_involved() const {
+    return place_.space == Space::device && !pools_.peer_access_ ? place_.device : FUNDAL_ALL_DEVICES;
   }
+
+  bool is_capturing(NativeStream stream) { return backend_.capture_of({place_.device, stream}) != 0; }
 
   int64_t charge(int64_t bytes) { return place_.on_gpu() ? pools_.state(place_.device).taken += bytes : 0; }
 
@@ -99,12 +112,12 @@ class Pools::Source final : public SlabSource {
   Backend& backend_;
   Place place_;
   int64_t limit_;
-  NativeEvent event_ = nullptr;
   Pool pool_;
 };
 
-Pools::Pools(Backend& backend, const Settings& settings, SlabObserver& observer)
+Pools::Pools(Backend& backend, Waits& waits, const Settings& settings, SlabObserver& observer)
     : backend_(backend),
+      waits_(waits),
       settings_(settings),
       observer_(observer),
       devices_(static_cast<std::size_t>(backend.device_count())) {}
@@ -117,7 +130,7 @@ Pool& Pools::create(Place place) {
   const std::scoped_lock lock(device.creating);
   if (!device.sources[space]) {
     device.sources[space] = std::make_unique<Source>(*this, place, backend_.memory(place.device).total);
-    device.used = true;
+    waits_.note_use(place.device);
     device.pools[space].store(&device.sources[space]->pool(), std::memory_order_release);
   }
   return device.sources[space]->pool();
@@ -134,10 +147,12 @@ void Pools::for_each_pool(int device, Action action) {
 }
 
 void Pools::shrink() {
+  drop_unheld();
   for_each_pool(FUNDAL_ALL_DEVICES, [](Pool& pool) { pool.shrink(); });
 }
 
 void Pools::trim() {
+  drop_unheld();
   for_each_pool(FUNDAL_ALL_DEVICES, [](Pool& pool) { pool.trim(); });
 }
 
@@ -171,22 +186,43 @@ std::optional<Place> Pools::slab_place(int64_t address) {
   return slab == nullptr ? std::nullopt : std::optional(slab->value);
 }
 
-void Pools::note_use(int device) {
-  if (!state(device).used.load(std::memory_order_relaxed)) state(device).used = true;
+void Pools::hold_for_capture(Queue queue, std::shared_ptr<Scratch> scratch) {
+  drop_unheld();
+  const auto token = std::make_shared<bool>();
+  {
+    const std::scoped_lock lock(held_mutex_);
+    held_for_graphs_.emplace_back(token, std::move(scratch));
+  }
+  backend_.hold_for_capture(queue, token);
 }
 
-void Pools::wait_for_used_devices() {
-  for (int device = 0; device < backend_.device_count(); ++device) {
-    if (state(device).used) backend_.sync_device(device);
-  }
+void Pools::drop_unheld() {
+  const std::scoped_lock lock(held_mutex_);
+  std::erase_if(held_for_graphs_, [](const auto& held) { return held.first.expired(); });
+}
+
+Scratch::Scratch(Pools& pools, Place place, int64_t bytes, Owner user, Need need)
+    : pool_(pools.at(place)),
+      user_(user),
+      block_(need == Need::essential ? pool_.take(bytes, user) : pool_.take_if_cheap(bytes, user)) {
+  if (block_ != nullptr || need == Need::optional) return;
+  pools.trim();
+  block_ = pool_.take(bytes, user);
 }
 
 Scratch::~Scratch() {
   if (block_ == nullptr) return;
   best_effort([&] {
-    pool_.give_back(block_, stream_);
-    if (stream_ == nullptr) pool_.shrink();
+    if (pool_.give_back(block_, user_) && !user_.is_stream()) pool_.shrink();
   });
+}
+
+std::shared_ptr<Scratch> scratch_for(Pools& pools, Place place, int64_t bytes, OptionalStream queue) {
+  const bool is_captured = queue && queue->capture != 0;
+  const bool in_order = queue && !is_captured && place.space == Space::device;
+  auto scratch = std::make_shared<Scratch>(pools, place, bytes, in_order ? Owner::of(queue->stream) : Owner::anyone());
+  if (is_captured && scratch->data() != nullptr) pools.hold_for_capture(*queue, scratch);
+  return scratch;
 }
 
 }  // namespace fundal

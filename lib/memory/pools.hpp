@@ -8,6 +8,7 @@
 #include <optional>
 #include <vector>
 
+#include "backend/waits.hpp"
 #include "base/settings.hpp"
 #include "base/span_map.hpp"
 #include "memory/pool.hpp"
@@ -22,9 +23,11 @@ class SlabObserver {
   virtual void slab_leaving(int device, Span slab) = 0;
 };
 
+class Scratch;
+
 class Pools {
  public:
-  Pools(Backend& backend, const Settings& settings, SlabObserver& observer);
+  Pools(Backend& backend, Waits& waits, const Settings& settings, SlabObserver& observer);
   ~Pools();
 
   Pool& at(Place place) {
@@ -44,9 +47,19 @@ class Pools {
   // Where the slab that holds an address lives.
   std::optional<Place> slab_place(int64_t address);
 
-  // Devices that the library has never touched are not waited for, which would start them.
-  void note_use(int device);
-  void wait_for_used_devices();
+  // For what the platform allocates by itself: if there is no memory for it, trims the pools and tries once more.
+  template <class Action>
+  auto with_room(Action action) {
+    try {
+      return action();
+    } catch (const OutOfMemory&) {
+      trim();
+      return action();
+    }
+  }
+
+  // Keeps memory that a capturing queue's work uses, for as long as a graph could replay that work.
+  void hold_for_capture(Queue queue, std::shared_ptr<Scratch> scratch);
 
   // From now on a block may be in use by another device's streams.
   void note_peer_access() { peer_access_ = true; }
@@ -61,34 +74,36 @@ class Pools {
     std::array<std::unique_ptr<Source>, kSpaces> sources;
     std::array<std::atomic<Pool*>, kSpaces> pools{};
     std::atomic<int64_t> taken{0};
-    std::atomic<bool> used{false};
   };
 
   Device& state(int device) { return devices_[static_cast<std::size_t>(device)]; }
 
   Pool& create(Place place);
+  void drop_unheld();
 
   template <class Action>
   void for_each_pool(int device, Action action);
 
   Backend& backend_;
+  Waits& waits_;
   const Settings& settings_;
   SlabObserver& observer_;
   std::vector<Device> devices_;
   std::atomic<bool> peer_access_{false};
   std::mutex slabs_mutex_;
   SpanMap<Place> slabs_;
+
+  // The back end drops a token on a thread of its own, where no block can be given back, so we look now and then.
+  std::mutex held_mutex_;
+  std::vector<std::pair<std::weak_ptr<void>, std::shared_ptr<Scratch>>> held_for_graphs_;
 };
 
-// Pool memory for the library's own use, given back in the order of `stream`. Empty if memory has run out.
+// Pool memory for the library's own use, given back in the order of its user. Empty if memory has run out.
 class Scratch {
  public:
   enum class Need { optional, essential };
 
-  Scratch(Pool& pool, int64_t bytes, NativeStream stream, Need need = Need::essential)
-      : pool_(pool),
-        stream_(stream),
-        block_(need == Need::essential ? pool.take(bytes, stream) : pool.take_if_cheap(bytes, stream)) {}
+  Scratch(Pools& pools, Place place, int64_t bytes, Owner user = Owner::anyone(), Need need = Need::essential);
   Scratch(const Scratch&) = delete;
   Scratch& operator=(const Scratch&) = delete;
   ~Scratch();
@@ -97,8 +112,11 @@ class Scratch {
 
  private:
   Pool& pool_;
-  NativeStream stream_;
+  Owner user_;
   Pool::Block* block_;
 };
+
+// Scratch for work on a queue, which a graph may replay. Without a queue, the work is over before the scratch goes.
+std::shared_ptr<Scratch> scratch_for(Pools& pools, Place place, int64_t bytes, OptionalStream queue);
 
 }  // namespace fundal

@@ -63,6 +63,11 @@ Registry::Counts Registry::counts(int device) {
   return device == FUNDAL_ALL_DEVICES ? total_ : per_device_[static_cast<std::size_t>(device)];
 }
 
+bool Registry::is_empty() {
+  const std::scoped_lock lock(mutex_);
+  return live_.empty();
+}
+
 void Registry::count(const LiveRange& range, int sign) {
   if (range.purpose != Purpose::array) return;
   for (Counts* counts : {&total_, &per_device_[static_cast<std::size_t>(range.place.device)]}) {

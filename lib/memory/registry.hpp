@@ -63,6 +63,7 @@ class Registry {
   std::vector<Allocation> all();
 
   Counts counts(int device);
+  bool is_empty();
 
   // While this stays the same, everything that was live still is.
   [[nodiscard]] int64_t removals() const { return removals_; }

@@ -7,8 +7,8 @@ namespace fundal {
 
 class Heaps {
  public:
-  Heaps(Backend& backend, Registry& registry, Allocator& allocator, Copier& copier)
-      : backend_(backend), registry_(registry), allocator_(allocator), copier_(copier) {}
+  Heaps(Waits& waits, Registry& registry, Allocator& allocator, Copier& copier)
+      : waits_(waits), registry_(registry), allocator_(allocator), copier_(copier) {}
 
   fundal_heap create(Request request);
   fundal_heap_stats stats(fundal_heap heap);
@@ -20,7 +20,7 @@ class Heaps {
   fundal_heap_state read_state(fundal_heap heap);
   void clear(fundal_heap heap, const fundal_heap_state& empty);
 
-  Backend& backend_;
+  Waits& waits_;
   Registry& registry_;
   Allocator& allocator_;
   Copier& copier_;

@@ -100,6 +100,17 @@ TEST_CASE("Replace checks its arguments, then frees, then allocates") {
   CHECK(stats().allocs == 0);
 }
 
+TEST_CASE("A replaced block keeps its label, unless it is given another") {
+  fundal_alloc_options options = FUNDAL_ALLOC_OPTIONS_INIT;
+  void* block = nullptr;
+  for (const auto& [given, expected] : {std::pair<const char*, std::string>{"u", "u"}, {nullptr, "u"}, {"v", "v"}}) {
+    options.label = given;
+    expect_ok(fundal_replace(&block, 100, &options));
+    expect_text(lines_from(fundal_alloc_report).at(0), {"label=\"" + expected + '"'});
+  }
+  expect_ok(fundal_free(block));
+}
+
 TEST_CASE("The report is in allocation order, and labels stay text on one line") {
   const std::string long_label(FUNDAL_MAX_LABEL, 'y');
   const Memory first(24, FUNDAL_SPACE_DEVICE, "ρ {} %s \"q\"\n\xFF");

@@ -20,12 +20,19 @@ struct FakeSource final : SlabSource {
     held += bytes;
     return pointer_to(std::exchange(next, next + bytes));
   }
-  void release(std::byte* /*slab*/, int64_t bytes) override { held -= bytes; }
-  void wait_for_device() override {
+  bool release(std::byte* /*slab*/, int64_t bytes) override {
+    held -= bytes;
+    return true;
+  }
+  bool wait_for_device() override {
     ++waits;
     if (during_wait) std::exchange(during_wait, nullptr)();
+    return true;
   }
-  void order(NativeStream /*waiter*/, NativeStream /*earlier*/) override { ++orderings; }
+  bool order(NativeStream /*waiter*/, NativeStream /*earlier*/) override {
+    ++orderings;
+    return true;
+  }
   bool is_idle(NativeStream /*stream*/) override { return false; }
 
   int64_t capacity = INT64_MAX;
@@ -54,16 +61,18 @@ struct FailingHostMemory final : std::pmr::memory_resource {
 };
 
 constexpr int64_t kSlab = 32 * MiB;
-constexpr PoolRules kRules{.pooled = true, .most_idle_bytes = 8 * GiB, .least_slab_bytes = kSlab};
+constexpr PoolRules kRules{.pooled = true, .capacity = 80 * GiB, .most_idle_bytes = 8 * GiB, .least_slab_bytes = kSlab};
 
-NativeStream stream(int number) { return pointer_to(int64_t{4096} * number); }
+constexpr Owner kPlainly = Owner::anyone();
+
+Owner stream(int number) { return Owner::of(pointer_to(int64_t{4096} * number)); }
 
 }  // namespace
 
 TEST_CASE("One wait clears the whole quarantine") {
   FakeSource source;
   Pool pool(source, kRules);
-  for (int k = 0; k < 64; ++k) pool.give_back(pool.take(MiB, nullptr), nullptr);
+  for (int k = 0; k < 64; ++k) pool.give_back(pool.take(MiB, kPlainly), kPlainly);
   CHECK(source.waits == 1);
   CHECK(source.held == kSlab);
 }
@@ -84,7 +93,7 @@ TEST_CASE("Allocating on a stream and freeing plainly does not grow the pool wit
   FakeSource source;
   Pool pool(source, kRules);
   for (int round = 0; round < 20; ++round) {
-    pool.give_back(pool.take(kSlab, stream(1)), nullptr);
+    pool.give_back(pool.take(kSlab, stream(1)), kPlainly);
     pool.shrink();
   }
   CHECK(source.held == 2 * kSlab);
@@ -93,7 +102,7 @@ TEST_CASE("Allocating on a stream and freeing plainly does not grow the pool wit
 TEST_CASE("The per-thread default stream is nobody's own") {
   FakeSource source;
   Pool pool(source, kRules);
-  NativeStream per_thread = pointer_to(2);
+  const Owner per_thread = Owner::of(pointer_to(2));
   pool.give_back(pool.take(kSlab, per_thread), per_thread);
   pool.take(kSlab, per_thread);
   CHECK(source.waits == 1);
@@ -102,12 +111,12 @@ TEST_CASE("The per-thread default stream is nobody's own") {
 TEST_CASE("A block freed during a wait is not cleared by it") {
   FakeSource source;
   Pool pool(source, kRules);
-  Pool::Block* const early = pool.take(kSlab, nullptr);
-  Pool::Block* const late = pool.take(kSlab, nullptr);
-  pool.give_back(early, nullptr);
-  source.during_wait = [&] { pool.give_back(late, nullptr); };
-  pool.take(kSlab, nullptr);
-  pool.take(kSlab, nullptr);
+  Pool::Block* const early = pool.take(kSlab, kPlainly);
+  Pool::Block* const late = pool.take(kSlab, kPlainly);
+  pool.give_back(early, kPlainly);
+  source.during_wait = [&] { pool.give_back(late, kPlainly); };
+  pool.take(kSlab, kPlainly);
+  pool.take(kSlab, kPlainly);
   CHECK(source.waits == 2);
 }
 
@@ -117,10 +126,10 @@ TEST_CASE("Quarantined neighbours join up again, in whatever order they were fre
     FakeSource source;
     Pool pool(source, kRules);
     std::array<Pool::Block*, 4> quarters{};
-    for (Pool::Block*& quarter : quarters) quarter = pool.take(kSlab / 4, nullptr);
-    for (const std::size_t k : order) pool.give_back(quarters.at(k), k == 2 ? stream(1) : nullptr);
-    pool.forget(stream(1), false);
-    CHECK(pool.take(kSlab, nullptr) != nullptr);
+    for (Pool::Block*& quarter : quarters) quarter = pool.take(kSlab / 4, kPlainly);
+    for (const std::size_t k : order) pool.give_back(quarters.at(k), k == 2 ? stream(1) : kPlainly);
+    pool.forget(stream(1).native(), false);
+    CHECK(pool.take(kSlab, kPlainly) != nullptr);
     CHECK(source.waits == 1);
     CHECK(source.held == kSlab);
   }
@@ -132,15 +141,15 @@ TEST_CASE("A block has one user even if the host ran out of memory while the qua
   FakeSource source;
   Pool pool(source, kRules);
   std::vector<Pool::Block*> blocks(kBlocks);
-  for (Pool::Block*& block : blocks) block = pool.take(kBlockAlignment, nullptr);
-  for (std::size_t k = 0; k < kBlocks; k += 2) pool.give_back(blocks[k], nullptr);
+  for (Pool::Block*& block : blocks) block = pool.take(kBlockAlignment, kPlainly);
+  for (std::size_t k = 0; k < kBlocks; k += 2) pool.give_back(blocks[k], kPlainly);
   host.is_full = true;
   REQUIRE_THROWS_AS(pool.trim(), std::bad_alloc);
   host.is_full = false;
 
   std::set<std::byte*> live;
   for (std::size_t k = 0; k < kBlocks; ++k) {
-    REQUIRE(live.insert(pool.take(kBlockAlignment, nullptr)->address).second);
+    REQUIRE(live.insert(pool.take(kBlockAlignment, kPlainly)->address).second);
     pool.trim();
   }
 }
@@ -150,23 +159,23 @@ TEST_CASE("Out of memory, the pool drains, releases and tries again") {
   source.capacity = 3 * kSlab;
   Pool pool(source, kRules);
   Pool::Block* const first = pool.take(kSlab, stream(1));
-  Pool::Block* const second = pool.take(kSlab, nullptr);
+  Pool::Block* const second = pool.take(kSlab, kPlainly);
   pool.give_back(first, stream(1));
-  pool.give_back(second, nullptr);
+  pool.give_back(second, kPlainly);
   CHECK(pool.take_if_cheap(3 * kSlab, stream(2)) == nullptr);
   CHECK(pool.take(3 * kSlab, stream(2)) != nullptr);
-  CHECK(pool.take(1, nullptr) == nullptr);
+  CHECK(pool.take(1, kPlainly) == nullptr);
 }
 
 TEST_CASE("A small block does not pin a huge idle slab, and the two sizes do not make the pool churn") {
   FakeSource source;
   Pool pool(source, kRules);
   for (int round = 0; round < 10; ++round) {
-    pool.give_back(pool.take(4 * GiB, nullptr), nullptr);
-    pool.give_back(pool.take(100, nullptr), nullptr);
+    pool.give_back(pool.take(4 * GiB, kPlainly), kPlainly);
+    pool.give_back(pool.take(100, kPlainly), kPlainly);
   }
   CHECK(pool.usage().slabs_acquired == 2);
-  pool.take(100, nullptr);
+  pool.take(100, kPlainly);
   pool.trim();
   CHECK(source.held == kSlab);
 }
@@ -182,14 +191,35 @@ TEST_CASE("Reserved memory stays near the peak in use as mixed sizes come and go
   for (int regrid = 0; regrid < 60; ++regrid) {
     std::erase_if(live, [&](Pool::Block* block) {
       const bool leaves = random() % 3 == 0;
-      if (leaves) pool.give_back(block, nullptr);
+      if (leaves) pool.give_back(block, kPlainly);
       return leaves;
     });
     while (static_cast<double>(pool.usage().in_use) < 1e6 * std::exp2(octaves - 3) * (1.5 - std::cos(regrid / 5.0))) {
       live.push_back(
-          pool.take(std::llround(4096 * std::exp2(octaves * static_cast<double>(random() % 1000) / 1000)), nullptr));
+          pool.take(std::llround(4096 * std::exp2(octaves * static_cast<double>(random() % 1000) / 1000)), kPlainly));
       peak = std::max(peak, pool.usage().in_use);
       REQUIRE(source.held <= peak * 115 / 100 + 64 * MiB);
     }
   }
+}
+
+TEST_CASE("Small arrays that stay keep no large slab, whatever sizes the large arrays grow through") {
+  const int64_t small = GENERATE(int64_t{80}, 900 * KiB, 3 * MiB);
+  const int64_t arrays = GENERATE(1, 8);
+  CAPTURE(small, arrays);
+  FakeSource source;
+  source.capacity = kRules.capacity;
+  Pool pool(source, kRules);
+  std::vector<Pool::Block*> large(static_cast<std::size_t>(arrays));
+  for (int64_t bytes = MiB; pool.usage().in_use < source.capacity / 100 * 88; bytes += bytes / 50) {
+    for (Pool::Block*& array : large) {
+      if (array != nullptr) pool.give_back(array);
+      array = pool.take(bytes, kPlainly);
+      REQUIRE(array != nullptr);
+    }
+    REQUIRE(pool.take(small, kPlainly) != nullptr);
+    pool.check_invariants();
+  }
+  pool.trim();
+  CHECK(source.held - pool.usage().in_use < source.capacity / 50);
 }
