@@ -3,6 +3,7 @@
 #include <cstring>
 #include <memory>
 
+#include "base/text.hpp"
 #include "kernels/cpu/cpu_copy.hpp"
 #include "views/overlap.hpp"
 #include "views/replication.hpp"
@@ -18,6 +19,7 @@ bool changes_nothing(const StridedCopy& copy) {
 }  // namespace
 
 void Executor::copy(const StridedCopy& copy, Endpoints ends, OptionalStream stream) {
+  require_capturable(ends, stream);
   if (changes_nothing(copy)) {
     if (!stream) wait_for_earlier_work(ends, stream);
   } else if (overlap(copy, Side::dst, copy, Side::src) == Overlap::no) {
@@ -60,13 +62,14 @@ void Executor::copy_through_temporary(const StridedCopy& copy, Endpoints ends, O
   const bool queued_pinned = stream && !ends.any_in(Space::pageable);
   if (ends.any_on_gpu() || queued_pinned) {
     const bool in_stream = stream && can_serve(*stream, ends);
-    const Place place{Space::device, in_stream ? stream->device : natural_device(ends).value_or(0)};
-    const Scratch scratch(pools_.at(place), copy.bytes(), in_stream ? stream->stream : nullptr);
-    if (scratch.data() != nullptr) {
-      copy_through(scratch.data(), {place});
+    const Place place{Space::device, device_for(ends, stream)};
+    const auto scratch = scratch_for(pools_, place, copy.bytes(), in_stream ? stream : std::nullopt);
+    if (scratch->data() != nullptr) {
+      copy_through(scratch->data(), {place});
       return;
     }
   }
+  if (stream) require_uncaptured(*stream, "an overlapping copy on a full device");
   // Also when the device is full. Copies of pageable memory are over when they return, so it can go straight after.
   const auto buffer = std::make_unique_for_overwrite<std::byte[]>(static_cast<std::size_t>(copy.bytes()));
   copy_through(buffer.get(), {});
@@ -75,6 +78,7 @@ void Executor::copy_through_temporary(const StridedCopy& copy, Endpoints ends, O
 void Executor::fill(const StridedCopy& target, Endpoint end, std::span<const std::byte> element,
                     OptionalStream stream) {
   const Endpoints ends{end, end};
+  require_capturable(ends, stream);
   const bool on_gpu = end.place.on_gpu() || (stream && end.place.space == Space::pinned);
   if (!on_gpu) {
     wait_for_earlier_work(ends, stream);
@@ -86,12 +90,53 @@ void Executor::fill(const StridedCopy& target, Endpoint end, std::span<const std
   in_order(ends, stream, [&](Queue queue) { launcher_.fill(target, end, element, queue); });
 }
 
+Table Executor::make_table(int device, std::span<const std::byte> values) {
+  Place place{Space::device, device};
+  auto memory = std::make_shared<Scratch>(pools_, place, std::ssize(values));
+  if (memory->data() == nullptr) {
+    place.space = Space::pinned;
+    memory = std::make_shared<Scratch>(pools_, place, std::ssize(values));
+  }
+  if (memory->data() == nullptr) {
+    fail(FUNDAL_ERR_FPTR_DEV_NOT_ALLOCATED, "a plan of {} not allocated: device {} and the host are out of memory",
+         size_text(std::ssize(values)), device);
+  }
+
+  const StridedCopy copy{memory->data(), values.data(), std::ssize(values)};
+  if (place.space == Space::pinned || !backend_.traits().has_own_memory) {
+    copy_on_cpu(copy, workers_);
+  } else if (backend_.capture_of({place.device, nullptr}) != 0) {
+    staging_.copy(copy, {{place}, {}});
+  } else {
+    copy_disjoint(copy, {{place}, {}}, std::nullopt);
+  }
+  return {memory, launcher_.for_kernels(copy, {{place}, {}}, device).dst};
+}
+
+int Executor::device_for(Endpoints ends, OptionalStream stream) {
+  if (stream && can_serve(*stream, ends)) return stream->device;
+  const std::optional<int> device = natural_device(ends);
+  return device ? *device : device_choice_.current();
+}
+
+// Before anything is queued, so that a refused copy leaves nothing of itself in the graph. The host back end could
+// record any copy, but a program should not find out on its first GPU that it may not.
+void Executor::require_capturable(Endpoints ends, OptionalStream stream) {
+  if (!stream || stream->capture == 0) return;
+  if (ends.any_in(Space::pageable)) require_uncaptured(*stream, "using host memory that is not pinned");
+  if (!can_serve(*stream, ends)) require_uncaptured(*stream, "using another device's memory");
+  if (ends.on_two_devices() && !have_peer_access(ends, stream)) {
+    require_uncaptured(*stream, "copying between devices that are not peers");
+  }
+}
+
 // The default stream, which follows the program's other blocking streams by itself.
 Queue Executor::blocking_queue(Endpoints ends, OptionalStream stream) {
-  if (stream) backend_.sync_stream(*stream);
-  if (ends.on_two_devices()) backend_.sync_stream({ends.src.place.device, nullptr});
-  const std::optional<int> device = natural_device(ends);
-  return {device ? *device : backend_.current_device(), nullptr};
+  if (stream) waits_.for_stream(*stream);
+  if (ends.on_two_devices()) waits_.for_stream({ends.src.place.device, nullptr});
+  const Queue queue{device_for(ends, std::nullopt), nullptr};
+  require_uncaptured(waits_.as_of_now(queue), "a call without a stream");
+  return queue;
 }
 
 void Executor::wait_for_earlier_work(Endpoints ends, OptionalStream stream) {

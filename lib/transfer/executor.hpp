@@ -6,16 +6,25 @@
 #include <optional>
 #include <span>
 
+#include "backend/device_choice.hpp"
 #include "base/cleanup.hpp"
 #include "memory/checker.hpp"
 #include "transfer/staging.hpp"
 
 namespace fundal {
 
+// Values that kernels look up, such as the jobs of a batch.
+struct Table {
+  std::shared_ptr<Scratch> memory;
+  const std::byte* address = nullptr;  // as kernels know it
+};
+
 class Executor final : public MemoryAccess {
  public:
-  Executor(Backend& backend, Pools& pools, Workers& workers)
+  Executor(Backend& backend, Waits& waits, DeviceChoice& device_choice, Pools& pools, Workers& workers)
       : backend_(backend),
+        waits_(waits),
+        device_choice_(device_choice),
         pools_(pools),
         workers_(workers),
         launcher_(backend, pools),
@@ -30,6 +39,7 @@ class Executor final : public MemoryAccess {
   template <class Enqueue>
   void in_order(Endpoints ends, OptionalStream stream, Enqueue enqueue) {
     if (stream && can_serve(*stream, ends)) {
+      if (stream->stream == nullptr) require_uncaptured(*stream, "using the default stream");
       enqueue(*stream);
     } else {
       run_and_wait(blocking_queue(ends, stream), enqueue);
@@ -43,6 +53,12 @@ class Executor final : public MemoryAccess {
   void read_bytes(Place place, const std::byte* memory, std::span<std::byte> result) override {
     copy({result.data(), memory, std::ssize(result)}, {{}, {place}}, std::nullopt);
   }
+
+  // In device memory, or pinned if the device is full. Does not disturb a stream that is being captured.
+  Table make_table(int device, std::span<const std::byte> values);
+
+  // The device that does the work for these ends.
+  int device_for(Endpoints ends, OptionalStream stream);
 
   Launcher& launcher() { return launcher_; }
   Lanes& lanes() { return staging_.lanes(); }
@@ -60,11 +76,14 @@ class Executor final : public MemoryAccess {
   void copy_disjoint(const StridedCopy& copy, Endpoints ends, OptionalStream stream);
   void copy_through_temporary(const StridedCopy& copy, Endpoints ends, OptionalStream stream);
 
+  void require_capturable(Endpoints ends, OptionalStream stream);
   Queue blocking_queue(Endpoints ends, OptionalStream stream);
   void wait_for_earlier_work(Endpoints ends, OptionalStream stream);
   bool have_peer_access(Endpoints ends, OptionalStream stream);
 
   Backend& backend_;
+  Waits& waits_;
+  DeviceChoice& device_choice_;
   Pools& pools_;
   Workers& workers_;
   Launcher launcher_;

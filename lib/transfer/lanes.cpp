@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "base/cleanup.hpp"
-#include "base/text.hpp"
 
 namespace fundal {
 namespace {
@@ -15,7 +14,12 @@ constexpr int64_t kLaneBytes = 2 * kSlotBytes;
 
 Lanes::Lease::Lease(Lanes& lanes, int device) : lanes_(lanes), device_(device), lane_(lanes.take()) {
   Cleanup give_up([&] { lanes.put_back(std::move(lane_)); });
-  signals_ = lanes.equip(*lane_, device);
+  try {
+    signals_ = lanes.pools_.with_room([&] { return lanes.equip(*lane_, device); });
+  } catch (const OutOfMemory&) {
+    // Without a stream of its own, the lane does one thing at a time on the default stream.
+    if (lane_->memory == nullptr || lanes.backend_.capture_of({device, nullptr}) != 0) throw;
+  }
   give_up.cancel();
 }
 
@@ -25,14 +29,19 @@ Lanes::Lease::~Lease() {
   best_effort([&] { lanes_.put_back(std::move(lane_)); });
 }
 
-void Lanes::Lease::mark(std::size_t number) { lanes_.backend_.record_event(signals_.slot_done[number], queue()); }
-
-void Lanes::Lease::wait(std::size_t number) { lanes_.backend_.sync_event(signals_.slot_done[number]); }
-
-int64_t Lanes::bytes() {
-  const std::scoped_lock lock(mutex_);
-  return count_ * kLaneBytes;
+void Lanes::Lease::mark(std::size_t number) {
+  if (signals_.stream != nullptr) lanes_.backend_.record_event(signals_.slot_done[number], queue());
 }
+
+void Lanes::Lease::wait(std::size_t number) {
+  if (signals_.stream != nullptr) {
+    lanes_.backend_.sync_event(signals_.slot_done[number]);
+  } else {
+    lanes_.backend_.sync_stream(queue());
+  }
+}
+
+int64_t Lanes::bytes() const { return equipped_ * kLaneBytes; }
 
 void Lanes::release() {
   const std::scoped_lock lock(mutex_);
@@ -60,11 +69,12 @@ void Lanes::put_back(std::unique_ptr<Lane> lane) {
 
 // Picks up where an earlier, failed attempt left off.
 Lanes::Signals Lanes::equip(Lane& lane, int device) {
+  Signals& signals = lane.per_device[device];
   if (lane.memory == nullptr) {
     lane.memory = static_cast<std::byte*>(backend_.allocate({Space::pinned, device}, kLaneBytes));
-    if (lane.memory == nullptr) fail(FUNDAL_ERR_BACKEND, "{} cannot be pinned for staging", size_text(kLaneBytes));
+    if (lane.memory == nullptr) throw OutOfMemory(FUNDAL_ERR_BACKEND, "no memory can be pinned for staging");
+    ++equipped_;
   }
-  Signals& signals = lane.per_device[device];
   if (signals.stream == nullptr) signals.stream = backend_.create_stream(device, FUNDAL_STREAM_NON_BLOCKING, 0);
   for (NativeEvent& event : signals.slot_done) {
     if (event == nullptr) event = backend_.create_event(device, FUNDAL_EVENT_NO_TIMING);
@@ -83,8 +93,9 @@ void Lanes::dismantle(Lane& lane) {
     if (signals.stream != nullptr) backend_.destroy_stream({device, signals.stream});
     signals.stream = nullptr;
   }
-  const int device = lane.per_device.empty() ? backend_.current_device() : lane.per_device.begin()->first;
-  if (lane.memory != nullptr) backend_.release({Space::pinned, device}, lane.memory);
+  if (lane.memory == nullptr) return;
+  backend_.release({Space::pinned, lane.per_device.begin()->first}, lane.memory);
+  --equipped_;
 }
 
 }  // namespace fundal

@@ -28,7 +28,8 @@ class Lanes {
   };
 
  public:
-  // One thread's use of a lane. Waits for a lane if the bound has been reached.
+  // One thread's use of a lane. Waits for a lane if the bound has been reached; throws OutOfMemory if it cannot pin
+  // one.
   class Lease {
    public:
     Lease(Lanes& lanes, int device);
@@ -52,7 +53,7 @@ class Lanes {
 
   Lanes(Backend& backend, Pools& pools) : backend_(backend), pools_(pools) {}
 
-  int64_t bytes();
+  [[nodiscard]] int64_t bytes() const;
 
   // Frees the lanes that are not in use.
   void release();
@@ -69,6 +70,7 @@ class Lanes {
   std::condition_variable returned_;
   std::vector<std::unique_ptr<Lane>> idle_;
   int64_t count_ = 0;
+  std::atomic<int64_t> equipped_{0};  // those that have their memory
 };
 
 }  // namespace fundal

@@ -33,14 +33,15 @@ void Launcher::copy(const StridedCopy& copy, Endpoints ends, Queue queue) {
 // Kernels cross the bus a tenth to a sixth slower than the DMA engine does. So a host side without gaps crosses as it
 // is, a piece at a time, and the rearranging is done on the device. False if that cannot be done, or would not pay.
 bool Launcher::copy_through_scratch(const StridedCopy& copy, Endpoints ends, Queue queue) {
+  if (queue.capture != 0) return false;  // each copy of the graph would need scratch of its own
   const Side host = leading_side(ends);
   if (copy.bytes() < (host == Side::src ? kLeastScratchUpload : kLeastScratchDownload)) return false;
   const TwoSteps whole = through_buffer(copy, copy.dst, host);
   if (!(host == Side::src ? whole.to_buffer : whole.from_buffer).is_flat()) return false;
 
   const Place place{Space::device, queue.device};
-  const Scratch scratch(pools_.at(place), std::min(copy.bytes(), kMostScratchBytes),
-                        queue.stream == nullptr ? null_stream_as_owner() : queue.stream, Scratch::Need::optional);
+  const Owner user = queue.stream == nullptr ? Owner::exactly(nullptr) : Owner::of(queue.stream);
+  const Scratch scratch(pools_, place, std::min(copy.bytes(), kMostScratchBytes), user, Scratch::Need::optional);
   if (scratch.data() == nullptr) return false;
 
   const Boxes boxes(copy, host, kMostScratchBytes, Boxes::kWholeRuns);

@@ -1,5 +1,6 @@
 #include "transfer/staging.hpp"
 
+#include "base/cleanup.hpp"
 #include "kernels/cpu/cpu_copy.hpp"
 
 namespace fundal {
@@ -30,13 +31,44 @@ void Staging::copy(const StridedCopy& copy, Endpoints ends) {
       std::clamp(copy.bytes() / (threads * kBoxesPerThread), pace.least_box_bytes, pace.most_box_bytes);
   const Boxes boxes(copy, uploading ? Side::src : Side::dst, box_bytes);
   Job job{ends, boxes, Tickets(boxes.count()), copy.bytes()};
-  workers_.share(std::min(threads, boxes.count() / 2), [&] { uploading ? upload(job) : download(job); });
+  workers_.share(std::min(threads, boxes.count() / 2), [&] { work_on(job, uploading); });
 }
 
-void Staging::upload(Job& job) {
+void Staging::work_on(Job& job, bool uploading) {
   std::optional<int64_t> box = job.tickets.take();
   if (!box) return;
-  Lanes::Lease lane(lanes_, job.ends.dst.place.device);
+  std::optional<Lanes::Lease> lane;
+  try {
+    lane.emplace(lanes_, (uploading ? job.ends.dst : job.ends.src).place.device);
+  } catch (const OutOfMemory&) {
+    for (; box; box = job.tickets.take()) copy_unpinned(job.boxes[*box], job.ends);
+    return;
+  }
+  uploading ? upload(job, *lane, box) : download(job, *lane, box);
+}
+
+// The slow way, which needs nothing from the platform: a vendor copy for each run on a GPU's side.
+void Staging::copy_unpinned(const StridedCopy& box, Endpoints ends) {
+  const auto move = [&](const StridedCopy& step, Place other_side) {
+    if (!other_side.on_gpu()) {
+      copy_run_by_run(step, Stores::cached);
+      return;
+    }
+    const Queue queue{other_side.device, nullptr};
+    if (backend_.capture_of(queue) != 0) throw OutOfMemory(FUNDAL_ERR_BACKEND, "there is no memory for staging");
+    const Boxes runs(step, Side::dst, step.run, Boxes::kWholeRuns);
+    Cleanup drain([&] { backend_.sync_stream(queue); });
+    for (int64_t index = 0; index < runs.count(); ++index) backend_.engine().copy(queue, runs[index]);
+    backend_.sync_stream(queue);
+    drain.cancel();
+  };
+  std::vector<std::byte> buffer(static_cast<std::size_t>(box.bytes()));
+  const TwoSteps steps = through_buffer(box, buffer.data(), ends.dst.place.on_gpu() ? Side::dst : Side::src);
+  move(steps.to_buffer, ends.src.place);
+  move(steps.from_buffer, ends.dst.place);
+}
+
+void Staging::upload(Job& job, Lanes::Lease& lane, std::optional<int64_t> box) {
   for (std::size_t turn = 0; box; box = job.tickets.take(), ++turn) {
     const std::size_t slot = turn % 2;
     const TwoSteps steps = through_buffer(job.boxes[*box], lane.slot(slot), Side::src);
@@ -49,10 +81,7 @@ void Staging::upload(Job& job) {
   backend_.sync_stream(lane.queue());
 }
 
-void Staging::download(Job& job) {
-  std::optional<int64_t> box = job.tickets.take();
-  if (!box) return;
-  Lanes::Lease lane(lanes_, job.ends.src.place.device);
+void Staging::download(Job& job, Lanes::Lease& lane, std::optional<int64_t> box) {
   const auto fetch = [&](int64_t index, std::size_t slot) {
     const TwoSteps steps = through_buffer(job.boxes[index], lane.slot(slot), Side::dst);
     launcher_.copy(steps.to_buffer, {kSlot, job.ends.src}, lane.queue());

@@ -29,8 +29,10 @@ class Staging {
     int64_t bytes;
   };
 
-  void upload(Job& job);
-  void download(Job& job);
+  void work_on(Job& job, bool uploading);
+  void copy_unpinned(const StridedCopy& box, Endpoints ends);
+  void upload(Job& job, Lanes::Lease& lane, std::optional<int64_t> box);
+  void download(Job& job, Lanes::Lease& lane, std::optional<int64_t> box);
   void drain(const Job& job, const StridedCopy& from_slot);
 
   Backend& backend_;

@@ -134,6 +134,30 @@ TEST_CASE("Whichever back-end call fails, there is a status, nothing is lost, an
   CHECK(nth > 60);
 }
 
+TEST_CASE("A failure on a copy thread reaches the caller, and the copy works when repeated", "[.workers]") {
+  const bool upload = GENERATE(true, false);
+  const Bytes values = random_bytes(32 * MiB, 1);
+  const Memory src(std::ssize(values), upload ? kPageable : FUNDAL_SPACE_DEVICE);
+  const Memory dst(src.size(), upload ? FUNDAL_SPACE_DEVICE : kPageable);
+  src.write(values);
+  const auto copy = [&] { return fundal_memcpy(dst.data(), src.data(), values.size(), nullptr); };
+  // Workers may come late or never, so some orders are not carried out.
+  int struck = 0;
+  for (int64_t round = 0; struck < 12 && round < 2000; ++round) {
+    expect_ok(fundal_finalize());
+    expect_ok(set_bytes(dst.data(), dst.size(), 0));
+    fundal::fail_emulated_call(1 + round % 12, true);
+    const fundal_status status = copy();
+    if (fundal::fail_emulated_call(0) == 0) {
+      ++struck;
+      expect_failure(status, FUNDAL_ERR_MEMCPY_FAILED, {"injected"});
+      expect_ok(copy());
+    }
+    expect_same(dst.read(), values);
+  }
+  CHECK(struck == 12);
+}
+
 TEST_CASE("Freeing needs no memory from the back end") {
   std::vector<void*> blocks(100);
   for (void*& block : blocks) expect_ok(fundal_alloc(&block, MiB, nullptr));
