@@ -1,5 +1,7 @@
 #include "base/settings.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -8,6 +10,7 @@
 #include <filesystem>
 #include <initializer_list>
 
+#include "base/spelling.hpp"
 #include "base/text.hpp"
 
 namespace fundal {
@@ -117,6 +120,7 @@ class Reader {
   }
 
   void note(const char* name, std::string_view value, std::string_view default_text) {
+    settings_.names.emplace_back(name);
     settings_.summary.push_back(value.empty() ? text("{}={} (default)", name, default_text)
                                               : text("{}={}", name, printable(value)));
   }
@@ -153,6 +157,12 @@ void read_other_runtimes(const Reader& reader, Settings& settings) {
     settings.gpu_required_by = "ACC_DEVICE_TYPE=" + openacc;
   }
 
+  for (const char* name : {"OMP_DEFAULT_DEVICE", "ACC_DEVICE_NUM"}) {
+    const auto number = parse_count<0, INT32_MAX>(std::string(reader.raw(name)));
+    // Site defaults often set one of them to 0.
+    if (number && (*number > 0 || !settings.job_device)) settings.job_device = {name, *number};
+  }
+
   for (const char* name : {"MPICH_GPU_SUPPORT_ENABLED", "MV2_USE_CUDA", "MV2_USE_ROCM"}) {
     settings.mpi_gpu_support_enabled |= reader.raw(name) == "1";
   }
@@ -186,6 +196,16 @@ Settings read_settings(const Environment& environment) {
   reader.note("FUNDAL_TRACE", settings.trace_file, "none");
   read_other_runtimes(reader, settings);
   return settings;
+}
+
+std::vector<std::string> misspelt_settings(const Settings& settings) {
+  std::vector<std::string> warnings;
+  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
+    const std::string_view variable(*entry);
+    if (auto warning = misspelling(variable.substr(0, variable.find('=')), settings.names))
+      warnings.push_back(*warning);
+  }
+  return warnings;
 }
 
 RegistryPolicy parse_registry_policy(std::string_view value) {

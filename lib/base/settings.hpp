@@ -42,17 +42,28 @@ struct Settings {
   std::string host_requested_by;
   std::string gpu_required_by;
 
+  // The device that the job script names for the compiler's runtime.
+  struct JobDevice {
+    const char* variable;
+    int number;
+  };
+  std::optional<JobDevice> job_device;
+
   // For the MPI libraries that have no call to ask.
   bool mpi_gpu_support_enabled = false;
 
   // Each FUNDAL_* variable as it is in force, for people to read.
   std::vector<std::string> summary;
+  std::vector<std::string> names;
 };
 
 using Environment = std::function<const char*(const char* name)>;
 
 Settings read_settings();
 Settings read_settings(const Environment& environment);
+
+// A warning for each variable of the process that looks like a setting and is none.
+std::vector<std::string> misspelt_settings(const Settings& settings);
 
 RegistryPolicy parse_registry_policy(std::string_view value);
 

@@ -74,6 +74,7 @@ Runtime& start() {
   failed.cancel();
   started = true;
 
+  for (const std::string& warning : misspelt_settings(running->settings)) log(LogLevel::warn, warning);
   log(LogLevel::info, text("using the {} back end: {}", running->backend.traits().name, running->selection.reason));
   if (const Traits& traits = running->backend.traits(); traits.has_own_memory && !traits.is_real_gpu)
     watch_for_faults();

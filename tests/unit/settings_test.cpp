@@ -4,6 +4,7 @@
 
 #include "backend/host/host_backend.hpp"
 #include "backend/selection.hpp"
+#include "base/spelling.hpp"
 #include "base/text.hpp"
 #include "support/catch.hpp"
 
@@ -80,6 +81,27 @@ TEST_CASE("A value that cannot be read names the variable and the accepted forms
   support::expect_text(refusal([] { with({{"FUNDAL_THREADS", "4x"}}); }), {"FUNDAL_THREADS", "1024"});
   support::expect_text(refusal([] { with({{"FUNDAL_EMULATED_DEVICES", "0"}}); }), {"1 to 64"});
   support::expect_text(refusal([] { with({{"FUNDAL_TRACE", "on"}}); }), {"FUNDAL_TRACE", "file name"});
+}
+
+TEST_CASE("A misspelt setting gets the right name, and other variables are left in peace") {
+  const std::vector<std::string> known = with({}).names;
+  const std::map<std::string, std::string> meant{{"FUNDAL_MEM_LIMIT", "FUNDAL_MEMORY_LIMIT"},
+                                                 {"FUNDAL_LIMIT", "FUNDAL_MEMORY_LIMIT"},
+                                                 {"fundal_backend", "FUNDAL_BACKEND"},
+                                                 {"FUNDAL_BACK_END", "FUNDAL_BACKEND"},
+                                                 {"FUNDL_POOL", "FUNDAL_POOL?"},
+                                                 {"LIBFUNDAL_CHECK", "FUNDAL_CHECK"},
+                                                 {"FUNDAL_NUM_THREADS", "FUNDAL_THREADS"},
+                                                 {"FUNDAL_LOG_LEVEL", "FUNDAL_LOG"},
+                                                 {"FUNDAL_TRACE_FILE", "FUNDAL_TRACE"},
+                                                 {"FUNDAL_POOLKEEP", "FUNDAL_POOL_KEEP"},
+                                                 {"FUNDAL_VERBOSITY", "fundal-info"}};
+  for (const auto& [typed, right] : meant) support::expect_text(misspelling(typed, known).value_or(""), {typed, right});
+  for (const char* other :
+       {"FUNDAL_POOL", "FUNDAL_ROOT", "FUNDAL_DIR", "FUNDAL_FFLAGS", "PATH", "FUNDS", "FINAL_STEP", ""}) {
+    CAPTURE(other);
+    CHECK_FALSE(misspelling(other, known));
+  }
 }
 
 TEST_CASE("Each MPI rank has a trace file of its own") {
