@@ -9,10 +9,12 @@ namespace fundal {
 fundal_status report_current_exception(const char* call) noexcept;
 
 // Runs `body(runtime)` as the entry point `call`, under that name in a profiler.
-template <class Body>
+// Frees are spared the search for offload runtimes, which gains them nothing.
+template <bool kIsFree = false, class Body>
 fundal_status guarded(const char* call, Body body) noexcept {
   try {
     Runtime& running = runtime();
+    if (!kIsFree) running.bridge.notice_new_runtimes();
     running.backend.begin_range(call);
     const Cleanup end_range([&] { running.backend.end_range(); });
     body(running);

@@ -1,12 +1,16 @@
 // Lets the program's OpenMP and OpenACC loops reach our memory.
 //
-// Those runtimes look every address up in a table of their own, so each slab is entered there as mapped to itself. We
-// use the runtime that the program has loaded and never link one; without one, all of this does nothing.
+// Those runtimes look every address up in a table of their own, so each slab and twin is entered there. One that is
+// loaded later, as by a Python module, is told of them all at our next call. Without one, all of this does nothing.
 #pragma once
 
+#include <atomic>
+#include <list>
+#include <map>
 #include <mutex>
-#include <set>
 
+#include "base/libraries.hpp"
+#include "interop/offload_link.hpp"
 #include "memory/pools.hpp"
 #include "objects/twins.hpp"
 
@@ -14,7 +18,12 @@ namespace fundal {
 
 class Bridge final : public SlabObserver, public TwinObserver {
  public:
-  Bridge(Backend& backend, bool enabled);
+  // Unless `on_gpu`, loops are kept on the host.
+  Bridge(Backend& backend, bool on_gpu, bool enabled) : backend_(backend), on_gpu_(on_gpu), enabled_(enabled) {}
+
+  void notice_new_runtimes() {
+    if (enabled_ && libraries_loaded() != libraries_seen_.load(std::memory_order_acquire)) search();
+  }
 
   // Sends the calling thread's loops to the side where our memory is.
   void select(int device);
@@ -22,40 +31,29 @@ class Bridge final : public SlabObserver, public TwinObserver {
   // Whether an offload runtime in this process can run loops on that device.
   bool reaches(int device);
 
+  // The device that the program has chosen for its loops, or 0.
+  int default_device();
+
   void slab_added(int device, Span slab) override;
   void slab_leaving(int device, Span slab) override;
   void twin_added(const Twin& twin) override;
   void twin_leaving(const Twin& twin) override;
 
  private:
-  struct Entries {
-    int (*omp_get_num_devices)() = nullptr;
-    int (*omp_get_initial_device)() = nullptr;
-    int (*omp_get_default_device)() = nullptr;
-    void (*omp_set_default_device)(int) = nullptr;
-    int (*omp_target_associate_ptr)(const void*, const void*, std::size_t, std::size_t, int) = nullptr;
-    int (*omp_target_disassociate_ptr)(const void*, int) = nullptr;
-    int (*omp_target_is_present)(const void*, int) = nullptr;
-    int (*acc_get_num_devices)(int) = nullptr;
-    int (*acc_get_device_type)() = nullptr;
-    int (*acc_get_device_num)(int) = nullptr;
-    void (*acc_map_data)(void*, void*, std::size_t) = nullptr;
-    void (*acc_unmap_data)(void*) = nullptr;
-    void (*acc_set_device_type)(int) = nullptr;
-    void (*acc_set_device_num)(int, int) = nullptr;
-  };
+  using Key = std::pair<int64_t, bool>;  // a managed array may be in a slab and have a twin
 
-  bool openmp_reaches(int device) const;
-  bool openacc_reaches(int device) const;
-  bool only_openacc_reaches(int device) const;
-  void introduce(int device);
-  bool enter(int device, Span host, const void* device_address);
+  void search();
+  void remove(Key key);
+  static void enter_or_warn(OffloadLink& link, const Mapping& mapping);
 
   Backend& backend_;
   bool on_gpu_;
-  Entries runtime_;
+  bool enabled_;
+  std::atomic<std::uint64_t> libraries_seen_{0};
   std::mutex mutex_;
-  std::set<int> introduced_;
+  std::list<OffloadLink> links_;
+  std::map<Key, Mapping> mappings_;
+  std::optional<int> selected_;
 };
 
 }  // namespace fundal

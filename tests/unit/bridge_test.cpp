@@ -1,0 +1,70 @@
+// The bridge as on a GPU, against a runtime that is loaded privately and late. Each test has a process of its own.
+#include "interop/bridge.hpp"
+
+#include "backend/emulated/emulated_backend.hpp"
+#include "fake_offload.hpp"
+#include "support/catch.hpp"
+
+using namespace fundal;
+
+namespace {
+
+FakeOffload& load(const char* file) {
+  void* const library = dlopen(file, RTLD_NOW | RTLD_LOCAL);
+  REQUIRE(library != nullptr);
+  return *reinterpret_cast<decltype(&fake_offload)>(dlsym(library, "fake_offload"))();
+}
+
+constexpr Span kSlab{GiB, 2 * GiB};
+constexpr Span kHostArray{4 * GiB, 5 * GiB};
+
+Twin twin_on(int device) { return {kHostArray, pointer_to(kSlab.begin), device}; }
+
+}  // namespace
+
+TEST_CASE("A runtime that is loaded late is told of the device, the slabs and the twins", "[.bridge_late]") {
+  const auto backend = open_emulated_backend(2);
+  Bridge bridge(*backend, true, true);
+  bridge.notice_new_runtimes();
+  bridge.select(1);
+  bridge.slab_added(1, kSlab);
+  bridge.twin_added(twin_on(1));
+  CHECK_FALSE(bridge.reaches(1));
+
+  FakeOffload& fake = load(FAKE_OFFLOAD);
+  bridge.notice_new_runtimes();
+  CHECK(bridge.reaches(1));
+  CHECK(fake.openmp_device == 1);
+  CHECK(fake.openacc_device == 1);
+  CHECK(fake.table[pointer_to(kSlab.begin)] == pointer_to(kSlab.begin));
+  CHECK(fake.table[pointer_to(kHostArray.begin)] == pointer_to(kSlab.begin));
+
+  // A second runtime, with OpenACC alone, needs only the twins.
+  const FakeOffload& second = load(FAKE_OPENACC);
+  bridge.notice_new_runtimes();
+  CHECK(second.table.size() == 1);
+  bridge.twin_leaving(twin_on(1));
+  bridge.slab_leaving(1, kSlab);
+  CHECK(fake.table.empty());
+  CHECK(second.table.empty());
+}
+
+TEST_CASE("The bridge leaves the program's device and its own mappings alone", "[.bridge_early]") {
+  FakeOffload& fake = load(FAKE_OFFLOAD);
+  const auto backend = open_emulated_backend(2);
+  Bridge bridge(*backend, true, true);
+  bridge.notice_new_runtimes();
+  bridge.slab_added(1, kSlab);
+  CHECK(fake.openmp_device + fake.openacc_device + backend->current_device() == 0);
+  fake.openmp_device = 1;
+  CHECK(bridge.default_device() == 1);
+
+  fake.table[pointer_to(kHostArray.begin)] = &fake;
+  CHECK_THROWS_AS(bridge.twin_added(twin_on(0)), Error);
+  CHECK(fake.table[pointer_to(kHostArray.begin)] == &fake);
+
+  Bridge without_gpu(*backend, false, true);
+  without_gpu.notice_new_runtimes();
+  CHECK(fake.openmp_device == 2);
+  CHECK(fake.openacc_type == 2);
+}

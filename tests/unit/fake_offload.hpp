@@ -1,0 +1,12 @@
+#pragma once
+
+#include <map>
+
+struct FakeOffload {
+  int openmp_device = 0;
+  int openacc_device = 0;
+  int openacc_type = 5;  // acc_device_nvidia
+  std::map<const void*, const void*> table;
+};
+
+extern "C" FakeOffload* fake_offload();
