@@ -53,7 +53,7 @@ target_link_options(fundal_c PRIVATE LINKER:-z,nodelete)
 fundal_export_only(fundal_c "fundal_*")
 
 foreach(backend IN LISTS FUNDAL_GPU_BACKENDS)
-  add_library(fundal-${backend} MODULE backend/gpu/devices.cpp backend/gpu/gpu_backend.cpp)
+  add_library(fundal-${backend} MODULE backend/gpu/devices.cpp backend/gpu/gpu_backend.cpp backend/gpu/graphs.cpp)
   fundal_gpu_sources(fundal-${backend} ${backend} backend/gpu/kernels.cu)
   target_include_directories(fundal-${backend} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
   add_dependencies(fundal-${backend} fundal_backend_version)

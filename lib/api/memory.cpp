@@ -26,18 +26,20 @@ fundal_status fundal_replace(void** ptr, size_t bytes, const fundal_alloc_option
     void*& block = required(ptr, "ptr");
     View array = byte_view(block, 0);
     const Cleanup hand_over([&] { block = array.data; });
-    runtime.arrays.replace(array, runtime.request(bytes, options));
+    Request request = runtime.request(bytes, options);
+    request.names_space = options != nullptr;
+    runtime.arrays.replace(array, request);
   });
 }
 
 fundal_status fundal_free(void* ptr) {
   if (ptr == nullptr) return FUNDAL_SUCCESS;
-  return guarded(__func__, [&](Runtime& runtime) { runtime.allocator.free(ptr, std::nullopt); });
+  return guarded<true>(__func__, [&](Runtime& runtime) { runtime.allocator.free(ptr, std::nullopt); });
 }
 
 fundal_status fundal_free_on(void* ptr, fundal_stream stream) {
   if (ptr == nullptr) return FUNDAL_SUCCESS;
-  return guarded(__func__, [&](Runtime& runtime) { runtime.allocator.free(ptr, runtime.streams.find(stream)); });
+  return guarded<true>(__func__, [&](Runtime& runtime) { runtime.allocator.free(ptr, runtime.streams.find(stream)); });
 }
 
 fundal_status fundal_pin(void* host, size_t bytes) {
@@ -45,7 +47,7 @@ fundal_status fundal_pin(void* host, size_t bytes) {
     const View range = byte_view(host, bytes);
     validate(range, "range");
     if (bytes == 0) fail(FUNDAL_ERR_INVALID_ARGUMENT, "the range at {} is empty", address_text(host));
-    runtime.pins.pin(host, byte_count(range));
+    runtime.pins.pin(runtime.device_choice.current(), host, byte_count(range));
   });
 }
 

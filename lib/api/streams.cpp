@@ -11,7 +11,7 @@ fundal_status fundal_stream_create(fundal_stream* stream, unsigned flags, int pr
 
 fundal_status fundal_stream_priority_range(int* least_urgent, int* most_urgent) {
   return guarded(__func__, [&](Runtime& runtime) {
-    const PriorityRange range = runtime.backend.priority_range();
+    const PriorityRange range = runtime.backend.priority_range(runtime.device_choice.current());
     std::tie(required(least_urgent, "least_urgent"), required(most_urgent, "most_urgent")) =
         std::pair(range.least_urgent, range.most_urgent);
   });
@@ -25,24 +25,19 @@ fundal_status fundal_stream_wrap(fundal_stream* stream, void* native, unsigned f
 }
 
 fundal_status fundal_stream_native(fundal_stream stream, void** native) {
-  return guarded(__func__,
-                 [&](Runtime& runtime) { required(native, "native") = runtime.streams.queue(stream).stream; });
+  return guarded(__func__, [&](Runtime& runtime) { required(native, "native") = runtime.streams.native(stream); });
 }
 
 fundal_status fundal_stream_sync(fundal_stream stream) {
-  return guarded(__func__, [&](Runtime& runtime) { runtime.backend.sync_stream(runtime.streams.queue(stream)); });
+  return guarded(__func__, [&](Runtime& runtime) { runtime.streams.sync(stream); });
 }
 
 fundal_status fundal_stream_query(fundal_stream stream, int* done) {
-  return guarded(__func__, [&](Runtime& runtime) {
-    required(done, "done") = runtime.backend.is_idle(runtime.streams.queue(stream)) ? 1 : 0;
-  });
+  return guarded(__func__, [&](Runtime& runtime) { required(done, "done") = runtime.streams.is_idle(stream) ? 1 : 0; });
 }
 
 fundal_status fundal_stream_wait(fundal_stream stream, fundal_event event) {
-  return guarded(__func__, [&](Runtime& runtime) {
-    runtime.backend.wait_event(runtime.streams.queue(stream), runtime.streams.native(event));
-  });
+  return guarded(__func__, [&](Runtime& runtime) { runtime.streams.wait(stream, event); });
 }
 
 fundal_status fundal_stream_destroy(fundal_stream stream) {
@@ -73,13 +68,12 @@ fundal_status fundal_event_record(fundal_event event, fundal_stream stream) {
 }
 
 fundal_status fundal_event_sync(fundal_event event) {
-  return guarded(__func__, [&](Runtime& runtime) { runtime.backend.sync_event(runtime.streams.native(event)); });
+  return guarded(__func__, [&](Runtime& runtime) { runtime.streams.sync(event); });
 }
 
 fundal_status fundal_event_query(fundal_event event, int* done) {
-  return guarded(__func__, [&](Runtime& runtime) {
-    required(done, "done") = runtime.backend.is_complete(runtime.streams.native(event)) ? 1 : 0;
-  });
+  return guarded(__func__,
+                 [&](Runtime& runtime) { required(done, "done") = runtime.streams.is_complete(event) ? 1 : 0; });
 }
 
 fundal_status fundal_event_elapsed(fundal_event start, fundal_event stop, double* seconds) {

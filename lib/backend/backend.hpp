@@ -2,6 +2,7 @@
 // reports failure by throwing Error. Arguments have been checked.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -29,6 +30,7 @@ struct Place {
 
 using NativeStream = void*;
 using NativeEvent = void*;
+using NativeGraph = void*;
 
 // The default streams have small numbers for handles. The per-thread one has the same number in every thread.
 inline bool is_default_stream(NativeStream stream) { return address_of(stream) < 16; }
@@ -36,6 +38,13 @@ inline bool is_default_stream(NativeStream stream) { return address_of(stream) <
 struct Queue {
   int device = 0;
   NativeStream stream = nullptr;
+  int64_t capture = 0;  // the number of the graph capture that records its work, or 0 while work is carried out
+};
+
+// The platform had no memory for a stream, an event, a pinned range or a graph. It may once the pools are trimmed.
+class OutOfMemory : public Error {
+ public:
+  using Error::Error;
 };
 
 // Without a stream, a call blocks.
@@ -47,6 +56,12 @@ struct Traits {
   const char* platform;  // as MPI libraries call it
   bool has_own_memory;   // otherwise all memory is the CPU's, and the engine takes any copy of any of it
   bool is_real_gpu;      // offloaded loops and a GPU-aware MPI can reach its memory
+};
+
+// What a platform knows of an address.
+struct Region {
+  Place place;
+  Span span;  // for pinned memory, the whole range that was pinned with it; empty if the platform does not say
 };
 
 struct DeviceNames {
@@ -107,13 +122,13 @@ class Backend {
   // Aligned to 256 bytes; null when memory has run out.
   virtual void* allocate(Place place, int64_t bytes) = 0;
   virtual void release(Place place, void* memory) = 0;
-  virtual void pin(void* host, int64_t bytes) = 0;
-  virtual void unpin(void* host) = 0;
+  virtual void pin(int device, void* host, int64_t bytes) = 0;
+  virtual void unpin(int device, void* host) = 0;
 
   // For any address. What the platform does not know is pageable.
-  virtual Place locate(const void* address) = 0;
+  virtual Region locate(const void* address) = 0;
 
-  virtual PriorityRange priority_range() = 0;
+  virtual PriorityRange priority_range(int device) = 0;
   virtual NativeStream create_stream(int device, unsigned flags, int priority) = 0;
   virtual void destroy_stream(Queue queue) = 0;
   virtual void sync_stream(Queue queue) = 0;
@@ -127,7 +142,22 @@ class Backend {
   virtual bool is_complete(NativeEvent event) = 0;
   virtual double seconds_between(NativeEvent start, NativeEvent stop) = 0;
 
-  virtual void switch_profiler(bool /*on*/) {}
+  // For the null stream, not 0 while any stream that it would wait for is being captured.
+  virtual int64_t capture_of(Queue queue) = 0;
+  virtual void begin_capture(Queue queue) = 0;
+
+  // The capture is over even if this fails.
+  virtual NativeGraph end_capture(Queue queue) = 0;
+  virtual void launch_graph(Queue queue, NativeGraph graph) = 0;
+  virtual void destroy_graph(int device, NativeGraph graph) = 0;
+
+  // Holds the token, on any thread, until nothing can replay what the queue is capturing.
+  virtual void hold_for_capture(Queue queue, std::shared_ptr<void> token) = 0;
+
+  // The program may now destroy or change its GPU contexts, though not while we hold anything of theirs.
+  virtual void pause(bool /*holds_anything*/) {}
+
+  virtual void switch_profiler(int /*device*/, bool /*on*/) {}
   virtual void begin_range(const char* /*name*/) noexcept {}
   virtual void end_range() noexcept {}
 };

@@ -56,7 +56,21 @@ void Arrays::release(void*& block, OptionalStream stream) {
   block = nullptr;
 }
 
+void Arrays::warn_of_move(const Allocation& former) {
+  std::call_once(move_announced_, [&] {
+    log(LogLevel::warn,
+        text("{} is {} memory, but its replacement is device memory, which the host cannot touch. To keep "
+             "the space or to silence this warning, replace it with a space given",
+             describe(former), former.place.space == Space::pinned ? "pinned" : "managed"));
+  });
+}
+
 void Arrays::replace(View& array, Request request, const View* initial, bool old_is_source) {
+  if (request.stream) require_uncaptured(*request.stream, "allocating");
+  const std::optional<Allocation> former = array.data != nullptr ? registry_.containing(array.data) : std::nullopt;
+  if (former && request.label.empty()) request.label = former->label;
+  if (former && former->place.space != Space::device && !request.names_space) warn_of_move(*former);
+
   // Freeing first lets an array that fills the device be replaced, but must wait if the new values come from it.
   if (array.data != nullptr && !old_is_source) release(array.data, request.stream);
 

@@ -1,6 +1,7 @@
 // Replacing and freeing arrays, with the rules of FUNDAL's interface for a pointer that may be wrong.
 #pragma once
 
+#include <mutex>
 #include <variant>
 
 #include "operations/copier.hpp"
@@ -39,6 +40,7 @@ class Arrays {
  private:
   std::variant<LiveRange, std::string> whole_block(const View& array);
   void judge(Caller caller, bool refuse_under_warn, const Error& misuse, std::string_view outcome);
+  void warn_of_move(const Allocation& former);
   void release(void*& block, OptionalStream stream);
 
   Registry& registry_;
@@ -47,6 +49,7 @@ class Arrays {
   Locator& locator_;
   Copier& copier_;
   const std::atomic<RegistryPolicy>& policy_;
+  std::once_flag move_announced_;
 };
 
 }  // namespace fundal

@@ -29,24 +29,27 @@ void Batch::add(const View& dst, const View& src) {
   dependencies_.add(checked->src);
   if (checked->ends().any_in(Space::device)) device_ = natural_device(checked->ends());
   copies_.push_back(*checked);
-  jobs_.reset();
+  jobs_ = {};
 }
 
 void Batch::run(OptionalStream stream) {
   const std::scoped_lock lock(mutex_);
   dependencies_.require_live("it was added to the batch");
   if (copies_.empty()) return;
+  graphs_.note_use(stream, dependencies_);
   if (!backend_.traits().has_own_memory) {
     for (const CheckedCopy& checked : copies_) executor_.copy(checked.copy, checked.ends(), stream);
     return;
   }
 
-  if (!device_) device_ = stream ? stream->device : backend_.current_device();
-  if (!jobs_) upload_jobs();
+  if (!device_) device_ = executor_.device_for({}, stream);
+  if (!jobs_.memory) upload_jobs();
   const Endpoint home{{Space::device, *device_}};
-  const Kernel kernel{BatchKernel{reinterpret_cast<const BatchJob*>(jobs_->data()), job_count_, blocks_}};
-  executor_.in_order({home, home}, stream,
-                     [&](Queue queue) { backend_.engine().launch({queue, only_crosses_bus_}, kernel); });
+  const Kernel kernel{BatchKernel{reinterpret_cast<const BatchJob*>(jobs_.address), job_count_, blocks_}};
+  executor_.in_order({home, home}, stream, [&](Queue queue) {
+    if (queue.capture != 0) pools_.hold_for_capture(queue, jobs_.memory);
+    backend_.engine().launch({queue, only_crosses_bus_}, kernel);
+  });
 }
 
 // The host back end could copy any memory, but a program should not find out on its first GPU that it may not.
@@ -94,14 +97,7 @@ void Batch::upload_jobs() {
     }
   }
 
-  const auto bytes = std::as_bytes(std::span(jobs));
-  auto table = std::make_unique<Scratch>(pools_.at(place), std::ssize(bytes), nullptr);
-  if (table->data() == nullptr) {
-    fail(FUNDAL_ERR_FPTR_DEV_NOT_ALLOCATED, "the batch's plan of {} bytes not allocated: device {} is out of memory",
-         bytes.size(), place.device);
-  }
-  executor_.copy({table->data(), bytes.data(), std::ssize(bytes)}, {{place}, {}}, std::nullopt);
-  jobs_ = std::move(table);
+  jobs_ = executor_.make_table(place.device, std::as_bytes(std::span(jobs)));
   job_count_ = narrow<int>(jobs.size());
   blocks_ = narrow<int>(blocks);
 }

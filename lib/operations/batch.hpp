@@ -13,12 +13,13 @@ class Batch {
  public:
   // With `compares_all`, a new copy is checked against every earlier one, and not only the latest.
   Batch(Backend& backend, Pools& pools, Registry& registry, Executor& executor, Locator& locator, Copier& copier,
-        bool compares_all)
+        Graphs& graphs, bool compares_all)
       : backend_(backend),
         pools_(pools),
         executor_(executor),
         locator_(locator),
         copier_(copier),
+        graphs_(graphs),
         compares_all_(compares_all),
         dependencies_(registry) {}
 
@@ -35,6 +36,7 @@ class Batch {
   Executor& executor_;
   Locator& locator_;
   Copier& copier_;
+  Graphs& graphs_;
   bool compares_all_;
 
   std::mutex mutex_;
@@ -42,7 +44,7 @@ class Batch {
   std::optional<int> device_;
   Dependencies dependencies_;
 
-  std::unique_ptr<Scratch> jobs_;  // null while they are out of date
+  Table jobs_;  // empty while they are out of date
   int job_count_ = 0;
   int blocks_ = 0;
   bool only_crosses_bus_ = true;

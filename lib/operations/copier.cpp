@@ -45,6 +45,8 @@ void Copier::copy(const View& dst, const View& src, OptionalStream stream, CopyR
   const std::optional<CheckedCopy> checked = check(dst, src, rules);
   if (!checked) return;
   execute("copy", dst, &src, checked->ends(), stream, [&] { executor_.copy(checked->copy, checked->ends(), stream); });
+  graphs_.note_use(stream, checked->dst);
+  graphs_.note_use(stream, checked->src);
 }
 
 void Copier::fill(const View& dst, const void* element, OptionalStream stream) {
@@ -57,10 +59,12 @@ void Copier::fill(const View& dst, const void* element, OptionalStream stream) {
   } catch (const Error& error) {
     locator_.rethrow_with_labels(error, &dst, nullptr);
   }
-  const Endpoint end = locator_.locate_side(target.span(Side::dst), "destination", false).endpoint;
+  const Location location = locator_.locate_side(target.span(Side::dst), "destination", false);
+  const Endpoint end = location.endpoint;
   locator_.require_host_memory(Span::at(element, element_size(dst)), "element");
   execute("fill", dst, nullptr, {end, end}, stream,
           [&] { executor_.fill(target, end, {static_cast<const std::byte*>(element), dst.element_size}, stream); });
+  graphs_.note_use(stream, location);
 }
 
 std::optional<CheckedCopy> Copier::check(View dst, View src, CopyRules rules) {

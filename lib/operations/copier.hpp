@@ -1,8 +1,7 @@
 // Checks copies and fills against what is known of their memory, and hands them to the executor.
 #pragma once
 
-#include "operations/locator.hpp"
-#include "transfer/executor.hpp"
+#include "operations/graphs.hpp"
 
 namespace fundal {
 
@@ -24,7 +23,8 @@ struct CheckedCopy {
 
 class Copier {
  public:
-  Copier(Locator& locator, Executor& executor, Trace* trace) : locator_(locator), executor_(executor), trace_(trace) {}
+  Copier(Locator& locator, Executor& executor, Graphs& graphs, Trace* trace)
+      : locator_(locator), executor_(executor), graphs_(graphs), trace_(trace) {}
 
   void copy(const View& dst, const View& src, OptionalStream stream, CopyRules rules = {});
   void fill(const View& dst, const void* element, OptionalStream stream);
@@ -39,6 +39,7 @@ class Copier {
 
   Locator& locator_;
   Executor& executor_;
+  Graphs& graphs_;
   Trace* trace_;
 };
 

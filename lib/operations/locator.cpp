@@ -55,16 +55,22 @@ Location Locator::locate_side(Span span, const char* role, bool must_be_on_devic
   return location;
 }
 
-// We do not know where someone else's allocation ends, but both ends of the range must be the same kind of memory.
+// We do not know where someone else's device memory ends, but both ends of the range must be of one kind.
 Endpoint Locator::locate_foreign(Span span, const char* role) {
-  const Place first = backend_.locate(pointer_to(span.begin));
-  if (first.space == Space::pageable) return {};
-  const Place last = backend_.locate(pointer_to(span.end - 1));
-  if (first.space == last.space && first.device == last.device) {
-    if (first.on_gpu()) pools_.note_use(first.device);
-    return {first};
+  constexpr Endpoint kPartlyPinned{{}, true};
+  const Region first = backend_.locate(pointer_to(span.begin));
+  if (first.place.space == Space::pinned && first.span.size() > 0) {
+    return first.span.contains(span) ? Endpoint{first.place} : kPartlyPinned;
   }
-  if (first.space == Space::pinned) return {{}, true};
+  const bool on_one_page = span.begin / kCpuPageBytes == (span.end - 1) / kCpuPageBytes;
+  if (first.place.space == Space::pageable && on_one_page) return {};
+
+  const Place last = backend_.locate(pointer_to(span.end - 1)).place;
+  if (first.place.space == last.space && first.place.device == last.device) {
+    if (last.on_gpu()) waits_.note_use(last.device);
+    return {last};
+  }
+  if (!first.place.on_gpu()) return kPartlyPinned;
   fail(FUNDAL_ERR_NOT_REGISTERED, "the {} of {} bytes at {} runs past the end of its device memory", role, span.size(),
        address_text(pointer_to(span.begin)));
 }

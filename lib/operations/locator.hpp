@@ -15,9 +15,9 @@ struct Location {
 
 class Locator {
  public:
-  Locator(Backend& backend, Pools& pools, Registry& registry, Allocator& allocator,
+  Locator(Backend& backend, Waits& waits, Pools& pools, Registry& registry, Allocator& allocator,
           const std::atomic<RegistryPolicy>& policy)
-      : backend_(backend), pools_(pools), registry_(registry), allocator_(allocator), policy_(policy) {}
+      : backend_(backend), waits_(waits), pools_(pools), registry_(registry), allocator_(allocator), policy_(policy) {}
 
   // Refuses a range that leaves its allocation, and memory of ours that is not live.
   Location locate(Span span, const char* role);
@@ -37,6 +37,7 @@ class Locator {
   Endpoint locate_foreign(Span span, const char* role);
 
   Backend& backend_;
+  Waits& waits_;
   Pools& pools_;
   Registry& registry_;
   Allocator& allocator_;

@@ -3,7 +3,6 @@
 
 #include <atomic>
 #include <mutex>
-#include <optional>
 #include <unordered_map>
 
 #include "base/numbers.hpp"
@@ -14,16 +13,26 @@ namespace fundal {
 // Shared by all kinds of handle, so that one kind is never mistaken for another.
 inline std::atomic<int64_t> last_handle{0xF0000};
 
+template <class Handle>
+Handle new_handle() {
+  return reinterpret_cast<Handle>(pointer_to(last_handle += 8));
+}
+
+[[noreturn]] inline void refuse_handle(const void* handle, const char* kind) {
+  if (handle == nullptr) fail(FUNDAL_ERR_INVALID_ARGUMENT, "the {} is null: it has not been created", kind);
+  fail(FUNDAL_ERR_INVALID_ARGUMENT, "the {} {} has been destroyed, or was never created", kind, address_text(handle));
+}
+
 template <class Handle, class Value>
 class Handles {
  public:
   explicit Handles(const char* kind) : kind_(kind) {}
 
   Handle add(Value value) {
-    const int64_t number = last_handle += 8;
+    const auto handle = new_handle<Handle>();
     const std::scoped_lock lock(mutex_);
-    values_.emplace(number, std::move(value));
-    return reinterpret_cast<Handle>(pointer_to(number));
+    values_.emplace(handle, std::move(value));
+    return handle;
   }
 
   Value get(Handle handle) {
@@ -36,33 +45,21 @@ class Handles {
     return std::move(values_.extract(find(handle)).mapped());
   }
 
-  template <class Test>
-  std::optional<Value> find_if(Test test) {
+  bool is_empty() {
     const std::scoped_lock lock(mutex_);
-    for (const auto& [number, value] : values_) {
-      if (test(value)) return value;
-    }
-    return std::nullopt;
-  }
-
-  template <class Test>
-  void remove_if(Test test) {
-    const std::scoped_lock lock(mutex_);
-    std::erase_if(values_, [&](const auto& entry) { return test(entry.second); });
+    return values_.empty();
   }
 
  private:
   auto find(Handle handle) {
-    const auto found = values_.find(address_of(handle));
-    if (found != values_.end()) return found;
-    if (handle == nullptr) fail(FUNDAL_ERR_INVALID_ARGUMENT, "the {} is null: it has not been created", kind_);
-    fail(FUNDAL_ERR_INVALID_ARGUMENT, "the {} {} has been destroyed, or was never created", kind_,
-         address_text(handle));
+    const auto found = values_.find(handle);
+    if (found == values_.end()) refuse_handle(handle, kind_);
+    return found;
   }
 
   const char* kind_;
   std::mutex mutex_;
-  std::unordered_map<int64_t, Value> values_;
+  std::unordered_map<Handle, Value> values_;
 };
 
 }  // namespace fundal

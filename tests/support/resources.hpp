@@ -97,6 +97,11 @@ struct Batch : Owned<fundal_batch, fundal_batch_destroy> {
   Batch() : Owned(fundal_batch_create) {}
 };
 
+// Ends the capture on a stream.
+struct Graph : Owned<fundal_graph, fundal_graph_destroy> {
+  explicit Graph(fundal_stream stream) : Owned(fundal_graph_end, stream) {}
+};
+
 struct Mirror : Owned<fundal_mirror, fundal_mirror_destroy> {
   Mirror(void* array, std::size_t bytes) : Owned(fundal_mirror_create, array, bytes, nullptr) {}
 };

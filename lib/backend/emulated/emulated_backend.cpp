@@ -3,6 +3,7 @@
 #include <atomic>
 #include <mutex>
 #include <set>
+#include <thread>
 
 #include "backend/emulated/hidden_memory.hpp"
 #include "backend/emulated/late_streams.hpp"
@@ -16,6 +17,8 @@ namespace {
 constexpr Traits kTraits{"emulated", "emulated", true, false};
 
 std::atomic<int64_t> calls_until_failure{0};
+std::atomic<bool> only_other_threads_fail{false};
+std::atomic<std::thread::id> ordering_thread;
 std::atomic<bool> allocations_refused{false};
 thread_local int device_of_thread = 0;
 
@@ -51,32 +54,37 @@ class EmulatedBackend final : public Backend, private Engine {
     return allocations_refused ? nullptr : memory_.allocate(place, bytes);
   }
 
-  void release(Place /*place*/, void* memory) override {
+  void release(Place place, void* memory) override {
     const auto call = enter();
     // As cudaFree does; pending work holds addresses that are about to be unmapped.
-    for (int device = 0; device < devices_; ++device) streams_.sync_device(device);
+    for (int device = 0; device < devices_; ++device) {
+      if (place.space != Space::device || device == place.device || peers_.contains({device, place.device}))
+        streams_.sync_device(device);
+    }
     memory_.release(memory);
   }
 
-  void pin(void* host, int64_t bytes) override {
+  void pin(int device, void* host, int64_t bytes) override {
     const auto call = enter();
+    require_room(device, "pinning");
     memory_.pin(host, bytes);
   }
 
-  void unpin(void* host) override {
+  void unpin(int /*device*/, void* host) override {
     const auto call = enter();
     memory_.unpin(host);
   }
 
-  Place locate(const void* address) override {
+  Region locate(const void* address) override {
     const auto call = enter();
     return memory_.locate(address);
   }
 
-  PriorityRange priority_range() override { return {0, -5}; }
+  PriorityRange priority_range(int /*device*/) override { return {0, -5}; }
 
   NativeStream create_stream(int device, unsigned flags, int /*priority*/) override {
     const auto call = enter();
+    require_room(device, "creating a stream");
     return streams_.create_stream(device, (flags & FUNDAL_STREAM_NON_BLOCKING) == 0);
   }
 
@@ -96,7 +104,40 @@ class EmulatedBackend final : public Backend, private Engine {
     return on_streams(&LateStreams::seconds_between, start, stop);
   }
 
+  int64_t capture_of(Queue queue) override {
+    const std::scoped_lock lock(mutex_);
+    return streams_.recorder().capture_of(queue);
+  }
+
+  void begin_capture(Queue queue) override { on_streams(&LateStreams::begin_capture, queue); }
+
+  NativeGraph end_capture(Queue queue) override {
+    const std::scoped_lock lock(mutex_);
+    return streams_.recorder().end(queue);
+  }
+
+  void launch_graph(Queue queue, NativeGraph graph) override {
+    const auto call = enter();
+    streams_.enqueue(queue, streams_.recorder().replay_of(graph));
+  }
+
+  void destroy_graph(int /*device*/, NativeGraph graph) override {
+    const auto call = enter();
+    streams_.recorder().destroy(graph);
+  }
+
+  void hold_for_capture(Queue queue, std::shared_ptr<void> token) override {
+    const auto call = enter();
+    streams_.recorder().hold(queue, std::move(token));
+  }
+
  private:
+  // A real driver keeps its own records in device memory.
+  void require_room(int device, const char* action) {
+    if (memory_.free_bytes(device) < 2 * MiB)
+      throw OutOfMemory(FUNDAL_ERR_BACKEND, text("emulated: {} ran out of memory", action));
+  }
+
   void copy(Queue queue, const StridedCopy& copy) override {
     const auto call = enter();
     if (!copy.is_flat() || copy.span(Side::dst).overlaps(copy.span(Side::src))) {
@@ -127,7 +168,8 @@ class EmulatedBackend final : public Backend, private Engine {
 
   std::unique_lock<std::mutex> enter() {
     std::unique_lock lock(mutex_);
-    if (calls_until_failure > 0 && calls_until_failure.fetch_sub(1) == 1)
+    const bool counts = !only_other_threads_fail || std::this_thread::get_id() != ordering_thread;
+    if (counts && calls_until_failure > 0 && calls_until_failure.fetch_sub(1) == 1)
       fail(FUNDAL_ERR_BACKEND, "emulated: injected failure");
     return lock;
   }
@@ -139,7 +181,7 @@ class EmulatedBackend final : public Backend, private Engine {
   }
 
   std::byte* reach(int device, const void* address) {
-    const Place place = memory_.locate(address);
+    const Place place = memory_.locate(address).place;
     const bool foreign =
         place.space == Space::device && place.device != device && !peers_.contains({device, place.device});
     if (place.space == Space::pageable || foreign) {
@@ -159,7 +201,11 @@ class EmulatedBackend final : public Backend, private Engine {
 
 std::unique_ptr<Backend> open_emulated_backend(int devices) { return std::make_unique<EmulatedBackend>(devices); }
 
-int64_t fail_emulated_call(int64_t nth) { return calls_until_failure.exchange(nth); }
+int64_t fail_emulated_call(int64_t nth, bool on_other_threads) {
+  ordering_thread = std::this_thread::get_id();
+  only_other_threads_fail = on_other_threads;
+  return calls_until_failure.exchange(nth);
+}
 
 void refuse_emulated_allocations(bool refuse) { allocations_refused = refuse; }
 

@@ -76,9 +76,9 @@ int64_t HiddenMemory::free_bytes(int device) const {
   return kEmulatedDeviceBytes - used_[static_cast<std::size_t>(device)];
 }
 
-Place HiddenMemory::locate(const void* address) {
+Region HiddenMemory::locate(const void* address) {
   const auto* const entry = regions_.containing(address_of(address));
-  return entry == nullptr ? Place{} : entry->value.place;
+  return entry == nullptr ? Region{} : Region{entry->value.place, entry->span};
 }
 
 std::byte* HiddenMemory::reveal(const void* address, int64_t bytes) {

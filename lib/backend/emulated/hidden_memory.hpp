@@ -20,19 +20,19 @@ class HiddenMemory {
   void unpin(void* host);
 
   [[nodiscard]] int64_t free_bytes(int device) const;
-  Place locate(const void* address);
+  Region locate(const void* address);
 
   // The address to work through. Like a GPU runtime, refuses a range that is partly one thing and partly another.
   std::byte* reveal(const void* address, int64_t bytes);
 
  private:
-  struct Region {
+  struct Mapping {
     Place place;
     std::byte* alias;
     bool mapped;  // by us, as opposed to pinned in place
   };
 
-  SpanMap<Region> regions_;
+  SpanMap<Mapping> regions_;
   std::vector<int64_t> used_;
 };
 

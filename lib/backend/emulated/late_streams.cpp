@@ -22,20 +22,30 @@ NativeStream LateStreams::create_stream(int device, bool blocking) {
 void LateStreams::destroy_stream(Queue queue) {
   run_to(end_of(find(queue)));
   streams_.erase(address_of(queue.stream));
+  busy_.erase(address_of(queue.stream));
 }
 
-void LateStreams::enqueue(Queue queue, std::function<void()> work) { append(queue, {{}, std::move(work)}); }
+void LateStreams::enqueue(Queue queue, std::function<void()> work) {
+  if (!recorder_.record(queue, work)) append(queue, {{}, std::move(work)});
+}
 
-void LateStreams::sync_stream(Queue queue) { run_to(append(queue, {})); }
+void LateStreams::sync_stream(Queue queue) {
+  recorder_.before_wait(queue);
+  run_to(append(queue, {}));
+}
 
 void LateStreams::sync_device(int device) {
-  for (const auto& [handle, stream] : streams_) {
+  recorder_.before_device_wait(device);
+  forget_idle();
+  for (const auto& [handle, stream] : busy_) {
     if (stream->device == device) run_to(end_of(stream));
   }
   run_to(end_of(find(Queue{device, nullptr})));
 }
 
-void LateStreams::wait_event(Queue queue, NativeEvent event) { append(queue, {{find(event).mark}, {}}); }
+void LateStreams::wait_event(Queue queue, NativeEvent event) {
+  if (!recorder_.wait_event(queue, event, find(queue)->blocking)) append(queue, {{find(event).mark}, {}});
+}
 
 NativeEvent LateStreams::create_event() {
   events_[last_handle_ += 16] = {};
@@ -46,20 +56,33 @@ void LateStreams::destroy_event(NativeEvent event) { events_.erase(address_of(ev
 
 void LateStreams::record_event(NativeEvent event, Queue queue) {
   Event& found = find(event);
+  if (recorder_.record_event(event, queue)) {
+    found = {};
+    return;
+  }
   const auto time = std::make_shared<Time>();
   found = {append(queue, {{}, [time] { *time = std::chrono::steady_clock::now(); }}), time};
 }
 
-void LateStreams::sync_event(NativeEvent event) { run_to(find(event).mark); }
+void LateStreams::sync_event(NativeEvent event) {
+  recorder_.before_wait(event);
+  run_to(find(event).mark);
+}
 
 double LateStreams::seconds_between(NativeEvent start, NativeEvent stop) {
   if (!find(start).time || !find(stop).time) fail(FUNDAL_ERR_INVALID_ARGUMENT, "an event has not been recorded");
   return std::chrono::duration<double>(*find(stop).time - *find(start).time).count();
 }
 
-bool LateStreams::is_idle(Queue queue) { return poll(end_of(find(queue))); }
+bool LateStreams::is_idle(Queue queue) {
+  recorder_.before_wait(queue);
+  return poll(end_of(find(queue)));
+}
 
-bool LateStreams::is_complete(NativeEvent event) { return poll(find(event).mark); }
+bool LateStreams::is_complete(NativeEvent event) {
+  recorder_.before_wait(event);
+  return poll(find(event).mark);
+}
 
 std::shared_ptr<LateStreams::Stream> LateStreams::find(Queue queue) {
   if (is_default_stream(queue.stream)) return default_streams_.at(static_cast<std::size_t>(queue.device));
@@ -81,8 +104,9 @@ LateStreams::Event& LateStreams::find(NativeEvent event) {
 LateStreams::Mark LateStreams::append(Queue queue, Task task) {
   const std::shared_ptr<Stream> stream = find(queue);
   if (is_default_stream(queue.stream)) {
-    for (const auto& [handle, other] : streams_) {
-      if (other->device == queue.device && other->blocking && !other->pending.empty()) {
+    forget_idle();
+    for (const auto& [handle, other] : busy_) {
+      if (other->device == queue.device && other->blocking) {
         task.after.push_back(end_of(other));
       }
     }
@@ -91,7 +115,12 @@ LateStreams::Mark LateStreams::append(Queue queue, Task task) {
   }
   if (stream->pending.size() >= kMostPendingTasks) run_to({stream, stream->finished + 1});
   stream->pending.push_back(std::move(task));
+  if (!is_default_stream(queue.stream)) busy_.emplace(address_of(queue.stream), stream);
   return end_of(stream);
+}
+
+void LateStreams::forget_idle() {
+  std::erase_if(busy_, [](const auto& entry) { return entry.second->pending.empty(); });
 }
 
 LateStreams::Mark LateStreams::end_of(const std::shared_ptr<Stream>& stream) {

@@ -10,7 +10,7 @@
 #include <optional>
 #include <vector>
 
-#include "backend/backend.hpp"
+#include "backend/recorder.hpp"
 
 namespace fundal {
 
@@ -30,6 +30,9 @@ class LateStreams {
   void record_event(NativeEvent event, Queue queue);
   void sync_event(NativeEvent event);
   double seconds_between(NativeEvent start, NativeEvent stop);
+
+  void begin_capture(Queue queue) { recorder_.begin(queue, find(queue)->blocking); }
+  Recorder& recorder() { return recorder_; }
 
   // Asking moves the work on by one step, so that polling ends.
   bool is_idle(Queue queue);
@@ -65,12 +68,17 @@ class LateStreams {
   std::shared_ptr<Stream> find(Queue queue);
   Event& find(NativeEvent event);
   Mark append(Queue queue, Task task);
+  void forget_idle();
   static Mark end_of(const std::shared_ptr<Stream>& stream);
   static void run_to(const Mark& mark);
   static bool poll(const Mark& mark);
 
   std::vector<std::shared_ptr<Stream>> default_streams_;
-  std::map<int64_t, std::shared_ptr<Stream>, std::greater<>> streams_;  // newest first, the least expected order
+  std::map<int64_t, std::shared_ptr<Stream>> streams_;
+
+  // Those that may have work, so that idle ones cost nothing. Newest first, the least expected order.
+  std::map<int64_t, std::shared_ptr<Stream>, std::greater<>> busy_;
+  Recorder recorder_;
   std::map<int64_t, Event> events_;
   int64_t last_handle_ = 4096;
 };

@@ -4,6 +4,7 @@
 #include <cstdio>
 
 #include "backend/gpu/devices.hpp"
+#include "backend/gpu/graphs.hpp"
 #include "backend/gpu/kernels.hpp"
 #include "backend_version.hpp"
 #include "base/invariant.hpp"
@@ -16,19 +17,9 @@ constexpr int kMostBlocks = 1 << 23;
 
 constexpr Traits kTraits{vendor::kBackendName, vendor::kPlatform, true, true};
 
-GPU(Stream_t) stream_of(Queue queue) { return static_cast<GPU(Stream_t)>(queue.stream); }
+GPU(GraphExec_t) graph_of(NativeGraph graph) { return static_cast<GPU(GraphExec_t)>(graph); }
 GPU(Event_t) event_of(NativeEvent event) { return static_cast<GPU(Event_t)>(event); }
 std::size_t size_of(int64_t bytes) { return static_cast<std::size_t>(bytes); }
-
-// True, with the last-error slot cleared, if the status is the one that the caller can deal with.
-bool is_expected(vendor::Status status, vendor::Status expected, const char* action) {
-  if (status != expected) {
-    check(status, action);
-    return false;
-  }
-  static_cast<void>(GPU(GetLastError)());
-  return true;
-}
 
 class GpuBackend final : public Backend, private Engine {
  public:
@@ -58,7 +49,7 @@ class GpuBackend final : public Backend, private Engine {
   }
 
   void sync_device(int device) override {
-    const auto scope = on(device);
+    const Devices::Scope scope(devices_, device);
     check(vendor::wait_for_context(), "waiting for the device");
   }
 
@@ -76,32 +67,32 @@ class GpuBackend final : public Backend, private Engine {
     check(place.space == Space::pinned ? vendor::free_pinned(memory) : GPU(Free)(memory), "freeing");
   }
 
-  void pin(void* host, int64_t bytes) override {
-    const auto scope = on(current_device());
+  void pin(int device, void* host, int64_t bytes) override {
+    const auto scope = on(device);
     check(GPU(HostRegister)(host, size_of(bytes), GPU(HostRegisterPortable) | GPU(HostRegisterMapped)), "pinning");
   }
 
-  void unpin(void* host) override {
-    const auto scope = on(current_device());
+  void unpin(int device, void* host) override {
+    const auto scope = on(device);
     check(GPU(HostUnregister)(host), "unpinning");
   }
 
-  Place locate(const void* address) override {
+  Region locate(const void* address) override {
     int device = 0;
     switch (vendor::kind_of(address, device)) {
       case vendor::MemoryKind::device:
-        return {Space::device, device};
+        return {{Space::device, device}, {}};
       case vendor::MemoryKind::managed:
-        return {Space::managed, std::max(device, 0)};
+        return {{Space::managed, std::max(device, 0)}, {}};
       case vendor::MemoryKind::pinned:
-        return {Space::pinned, 0};
+        return {{Space::pinned, 0}, vendor::pinned_range_of(address)};
       default:
         return {};
     }
   }
 
-  PriorityRange priority_range() override {
-    const auto scope = on(current_device());
+  PriorityRange priority_range(int device) override {
+    const auto scope = on(device);
     PriorityRange range;
     check(GPU(DeviceGetStreamPriorityRange)(&range.least_urgent, &range.most_urgent), "reading stream priorities");
     return range;
@@ -147,13 +138,19 @@ class GpuBackend final : public Backend, private Engine {
   }
 
   void destroy_event(NativeEvent event) override { check(GPU(EventDestroy)(event_of(event)), "destroying an event"); }
-  void sync_event(NativeEvent event) override { check(GPU(EventSynchronize)(event_of(event)), "waiting for an event"); }
+
+  void sync_event(NativeEvent event) override {
+    const Devices::BesideCaptures beside_captures;
+    check(GPU(EventSynchronize)(event_of(event)), "waiting for an event");
+  }
 
   bool is_complete(NativeEvent event) override {
+    const Devices::BesideCaptures beside_captures;
     return !is_expected(GPU(EventQuery)(event_of(event)), GPU(ErrorNotReady), "querying an event");
   }
 
   double seconds_between(NativeEvent start, NativeEvent stop) override {
+    const Devices::BesideCaptures beside_captures;
     float milliseconds = 0;
     const vendor::Status status = GPU(EventElapsedTime)(&milliseconds, event_of(start), event_of(stop));
     if (is_expected(status, GPU(ErrorInvalidResourceHandle), "timing events")) {
@@ -162,8 +159,41 @@ class GpuBackend final : public Backend, private Engine {
     return static_cast<double>(milliseconds) / 1000;
   }
 
-  void switch_profiler(bool turn_on) override {
-    const auto scope = on(current_device());
+  int64_t capture_of(Queue queue) override {
+    const Devices::Scope scope(devices_, queue.device);
+    return gpu_graphs::capture_of(queue);
+  }
+
+  // Relaxed, so that it may end on another thread, and does not hinder what other threads do meanwhile.
+  void begin_capture(Queue queue) override {
+    const auto scope = on(queue.device);
+    check(GPU(StreamBeginCapture)(stream_of(queue), GPU(StreamCaptureModeRelaxed)), "beginning a capture");
+  }
+
+  NativeGraph end_capture(Queue queue) override {
+    const auto scope = on(queue.device);
+    return gpu_graphs::end_capture(queue);
+  }
+
+  void launch_graph(Queue queue, NativeGraph graph) override {
+    const auto scope = on(queue.device);
+    check(GPU(GraphLaunch)(graph_of(graph), stream_of(queue)), "launching a graph");
+  }
+
+  void destroy_graph(int device, NativeGraph graph) override {
+    const auto scope = on(device);
+    check(GPU(GraphExecDestroy)(graph_of(graph)), "destroying a graph");
+  }
+
+  void hold_for_capture(Queue queue, std::shared_ptr<void> token) override {
+    const auto scope = on(queue.device);
+    gpu_graphs::hold_for_capture(queue, std::move(token));
+  }
+
+  void pause(bool holds_anything) override { devices_.pause(holds_anything); }
+
+  void switch_profiler(int device, bool turn_on) override {
+    const auto scope = on(device);
     vendor::switch_profiler(turn_on);
   }
 
@@ -202,7 +232,7 @@ class GpuBackend final : public Backend, private Engine {
     return static_cast<std::byte*>(address);
   }
 
-  Devices::Scope on(int device) { return {devices_, device}; }
+  Devices::Call on(int device) { return {{devices_, device}}; }
 
   Devices devices_;
 };

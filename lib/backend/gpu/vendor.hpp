@@ -21,6 +21,8 @@
 #include <cstddef>
 #include <string>
 
+#include "base/numbers.hpp"
+
 #if defined(__CUDACC__) || defined(__HIPCC__)
 #define FUNDAL_DEVICE __host__ __device__ inline __attribute__((always_inline))
 #if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
@@ -105,6 +107,39 @@ inline Context current_context() {
 inline Status make_current(Context context) { return hipSetDevice(context); }
 inline Status wait_for_context() { return hipDeviceSynchronize(); }
 
+// Contexts cannot be destroyed, so any number will do.
+inline std::uint64_t allocation_number(const void* /*memory*/) { return 1; }
+
+inline Span pinned_range_of(const void* address) {
+  void* start = nullptr;
+  std::size_t bytes = 0;
+  if (hipPointerGetAttribute(static_cast<void*>(&start), HIP_POINTER_ATTRIBUTE_RANGE_START_ADDR,
+                             const_cast<void*>(address)) != hipSuccess ||
+      hipPointerGetAttribute(&bytes, HIP_POINTER_ATTRIBUTE_RANGE_SIZE, const_cast<void*>(address)) != hipSuccess) {
+    static_cast<void>(hipGetLastError());
+    return {};
+  }
+  return Span::at(start, static_cast<int64_t>(bytes));
+}
+
+inline Status capture_status(hipStream_t stream, hipStreamCaptureStatus& status) {
+  return hipStreamIsCapturing(stream, &status);
+}
+
+inline Status capture_info(hipStream_t stream, unsigned long long& number, hipGraph_t& graph) {
+  hipStreamCaptureStatus status{};
+  const hipGraphNode_t* dependencies = nullptr;
+  std::size_t count = 0;
+  return hipStreamGetCaptureInfo_v2(stream, &status, &number, &graph, &dependencies, &count);
+}
+
+inline void exchange_capture_mode(hipStreamCaptureMode& mode) {
+  static_cast<void>(hipThreadExchangeStreamCaptureMode(&mode));
+}
+
+// HIP 5 cannot say when a graph has gone.
+#define FUNDAL_HAS_USER_OBJECTS (HIP_VERSION_MAJOR >= 6)
+
 inline std::string version_text(int version) { return "HIP " + std::to_string(version); }
 
 // HIP's profiler switch is deprecated and does nothing, and its ranges need another library.
@@ -166,6 +201,44 @@ inline Status wait_for_context() {
   static auto* const wait = driver_function<int()>("cuCtxSynchronize");
   return static_cast<Status>(wait());
 }
+
+// `attribute` is a CUpointer_attribute. Any address may be asked about, also one whose context has gone.
+template <class Value>
+Value pointer_attribute(const void* address, int attribute) {
+  static auto* const get = driver_function<int(void*, int, const void*)>("cuPointerGetAttribute");
+  Value value{};
+  return get(&value, attribute, address) == 0 ? value : Value{};
+}
+
+// Never reused; 0 if there is no allocation at the address.
+inline std::uint64_t allocation_number(const void* memory) {
+  constexpr int kBufferId = 7;
+  return pointer_attribute<std::uint64_t>(memory, kBufferId);
+}
+
+inline Span pinned_range_of(const void* address) {
+  constexpr int kRangeStart = 11;
+  constexpr int kRangeSize = 12;
+  return Span::at(pointer_attribute<void*>(address, kRangeStart), pointer_attribute<int64_t>(address, kRangeSize));
+}
+
+// These two are on the path of every call, and the driver's own are several times as fast as the runtime's.
+inline Status capture_status(cudaStream_t stream, cudaStreamCaptureStatus& status) {
+  static auto* const ask = driver_function<int(cudaStream_t, cudaStreamCaptureStatus*)>("cuStreamIsCapturing");
+  return static_cast<Status>(ask(stream, &status));
+}
+
+inline void exchange_capture_mode(cudaStreamCaptureMode& mode) {
+  static auto* const exchange = driver_function<int(cudaStreamCaptureMode*)>("cuThreadExchangeStreamCaptureMode");
+  exchange(&mode);
+}
+
+inline Status capture_info(cudaStream_t stream, unsigned long long& number, cudaGraph_t& graph) {
+  cudaStreamCaptureStatus status{};
+  return cudaStreamGetCaptureInfo(stream, &status, &number, &graph);
+}
+
+#define FUNDAL_HAS_USER_OBJECTS 1
 
 inline std::string version_text(int version) {
   return "CUDA " + std::to_string(version / 1000) + "." + std::to_string(version % 1000 / 10);

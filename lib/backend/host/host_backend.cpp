@@ -11,10 +11,14 @@
 #include <mutex>
 #include <optional>
 #include <unordered_map>
+#include <unordered_set>
 
+#include "backend/recorder.hpp"
+#include "base/cleanup.hpp"
 #include "base/text.hpp"
 #include "kernels/cpu/cpu_blocks.hpp"
 #include "kernels/cpu/cpu_copy.hpp"
+#include "kernels/kernel_list.hpp"
 
 namespace fundal {
 namespace {
@@ -70,16 +74,31 @@ class HostBackend final : public Backend, private Engine {
   }
 
   void release(Place /*place*/, void* memory) override { std::free(memory); }
-  void pin(void* /*host*/, int64_t /*bytes*/) override {}
-  void unpin(void* /*host*/) override {}
-  Place locate(const void* /*address*/) override { return {}; }
+  void pin(int /*device*/, void* /*host*/, int64_t /*bytes*/) override {}
+  void unpin(int /*device*/, void* /*host*/) override {}
+  Region locate(const void* /*address*/) override { return {}; }
 
-  PriorityRange priority_range() override { return {}; }
-  NativeStream create_stream(int /*device*/, unsigned /*flags*/, int /*priority*/) override { return new_handle(); }
-  void destroy_stream(Queue /*queue*/) override {}
+  PriorityRange priority_range(int /*device*/) override { return {}; }
+
+  NativeStream create_stream(int /*device*/, unsigned flags, int /*priority*/) override {
+    const std::scoped_lock lock(mutex_);
+    NativeStream stream = new_handle();
+    if ((flags & FUNDAL_STREAM_NON_BLOCKING) != 0) non_blocking_.insert(stream);
+    return stream;
+  }
+
+  void destroy_stream(Queue queue) override {
+    const std::scoped_lock lock(mutex_);
+    non_blocking_.erase(queue.stream);
+  }
+
   void sync_stream(Queue /*queue*/) override {}
   bool is_idle(Queue /*queue*/) override { return true; }
-  void wait_event(Queue /*queue*/, NativeEvent /*event*/) override {}
+
+  void wait_event(Queue queue, NativeEvent event) override {
+    const std::scoped_lock lock(mutex_);
+    recorder_.wait_event(queue, event, !non_blocking_.contains(queue.stream));
+  }
 
   NativeEvent create_event(int /*device*/, unsigned /*flags*/) override { return new_handle(); }
   void sync_event(NativeEvent /*event*/) override {}
@@ -90,9 +109,9 @@ class HostBackend final : public Backend, private Engine {
     recorded_.erase(event);
   }
 
-  void record_event(NativeEvent event, Queue /*queue*/) override {
+  void record_event(NativeEvent event, Queue queue) override {
     const std::scoped_lock lock(mutex_);
-    recorded_[event] = std::chrono::steady_clock::now();
+    if (!recorder_.record_event(event, queue)) recorded_[event] = std::chrono::steady_clock::now();
   }
 
   double seconds_between(NativeEvent start, NativeEvent stop) override {
@@ -103,9 +122,59 @@ class HostBackend final : public Backend, private Engine {
     return std::chrono::duration<double>(recorded_[stop] - recorded_[start]).count();
   }
 
+  int64_t capture_of(Queue queue) override {
+    if (!is_recording_) return 0;
+    const std::scoped_lock lock(mutex_);
+    return recorder_.capture_of(queue);
+  }
+
+  void begin_capture(Queue queue) override {
+    const std::scoped_lock lock(mutex_);
+    recorder_.begin(queue, !non_blocking_.contains(queue.stream));
+    is_recording_ = true;
+  }
+
+  NativeGraph end_capture(Queue queue) override {
+    const std::scoped_lock lock(mutex_);
+    const Cleanup update([&] { is_recording_ = !recorder_.is_idle(); });
+    return recorder_.end(queue);
+  }
+
+  void launch_graph(Queue queue, NativeGraph graph) override {
+    std::unique_lock lock(mutex_);
+    const Recorder::Work replay = recorder_.replay_of(graph);
+    lock.unlock();
+    run_or_record(queue, replay);
+  }
+
+  void destroy_graph(int /*device*/, NativeGraph graph) override {
+    const std::scoped_lock lock(mutex_);
+    recorder_.destroy(graph);
+  }
+
+  void hold_for_capture(Queue queue, std::shared_ptr<void> token) override {
+    const std::scoped_lock lock(mutex_);
+    recorder_.hold(queue, std::move(token));
+  }
+
  private:
-  void copy(Queue /*queue*/, const StridedCopy& copy) override { copy_on_cpu(copy, workers_); }
-  void launch(Launch /*launch*/, const Kernel& kernel) override { run_on_cpu(kernel, workers_); }
+  template <class Work>
+  void run_or_record(Queue queue, const Work& work) {
+    if (is_recording_) {
+      const std::scoped_lock lock(mutex_);
+      if (recorder_.record(queue, work)) return;
+    }
+    work();
+  }
+
+  void copy(Queue queue, const StridedCopy& copy) override {
+    run_or_record(queue, [this, copy] { copy_on_cpu(copy, workers_); });
+  }
+
+  void launch(Launch launch, const Kernel& kernel) override {
+    run_or_record(launch.queue, [this, kernel] { run_on_cpu(kernel, workers_); });
+  }
+
   int warp_threads(int /*device*/) override { return 32; }
   bool enable_peer(int /*device*/, int /*peer*/) override { return false; }
   std::byte* kernel_address(int /*device*/, const void* pinned) override { return pointer_to(address_of(pinned)); }
@@ -116,6 +185,9 @@ class HostBackend final : public Backend, private Engine {
   int64_t total_ = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
   std::atomic<int64_t> next_handle_{4096};
   std::mutex mutex_;
+  Recorder recorder_;
+  std::atomic<bool> is_recording_{false};
+  std::unordered_set<NativeStream> non_blocking_;
   std::unordered_map<NativeEvent, std::chrono::steady_clock::time_point> recorded_;
 };
 
