@@ -11,13 +11,13 @@ module fundal_neko_devices
 
 contains
 
-  !> Stays on the device that is current, as Neko does.
+  !> Stays on the device that the program has made current, by the GPU runtime's calls or by ours, as Neko does.
   subroutine device_init()
     integer(c_int) :: current
 
     current = 0
-    call conclude('device_init', fundal_get_device(current))
-    call conclude('device_init', fundal_init(current, 0))
+    call conclude('device_init', c_get_device(current))
+    call conclude('device_init', fundal_init(current, merge(FUNDAL_INIT_KEEP_DEVICE, 0_c_int, current == 0)))
     call conclude('device_init', fundal_stream_priority_range(STRM_LOW_PRIO, STRM_HIGH_PRIO))
     if (c_associated(glb_cmd_queue)) return
     call device_stream_create_with_priority(glb_cmd_queue, FUNDAL_STREAM_NON_BLOCKING, STRM_HIGH_PRIO)
@@ -32,6 +32,7 @@ contains
     glb_cmd_queue = c_null_ptr
     aux_cmd_queue = c_null_ptr
     glb_cmd_event = c_null_ptr
+    call conclude('device_finalize', fundal_deassociate_all())
     call conclude('device_finalize', fundal_finalize())
   end subroutine device_finalize
 

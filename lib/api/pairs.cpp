@@ -18,6 +18,10 @@ fundal_status fundal_deassociate(const void* host) {
   return guarded(__func__, [&](Runtime& runtime) { runtime.table.deassociate(host); });
 }
 
+fundal_status fundal_deassociate_all() {
+  return guarded(__func__, [](Runtime& runtime) { runtime.table.deassociate_all(); });
+}
+
 fundal_status fundal_lookup(const void* host, void** device_ptr) {
   return guarded(__func__, [&](Runtime& runtime) { required(device_ptr, "device_ptr") = runtime.table.lookup(host); });
 }

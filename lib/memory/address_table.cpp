@@ -17,6 +17,12 @@ void AddressTable::deassociate(const void* host) {
   erase_pair(address_of(host));
 }
 
+void AddressTable::deassociate_all() {
+  const std::scoped_lock lock(mutex_);
+  device_of_host_.clear();
+  by_device_.clear();
+}
+
 void AddressTable::forget_block(Span block) {
   if (!ever_used_) return;
   const int64_t end = std::max(block.end, block.begin + 1);

@@ -27,6 +27,7 @@ class AddressTable {
  public:
   void associate(const void* host, void* device_address);
   void deassociate(const void* host);
+  void deassociate_all();
 
   // Removes the pairs that point into a block.
   void forget_block(Span block);

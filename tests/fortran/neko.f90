@@ -19,6 +19,7 @@ program neko
     call check_nothing_live()
     call device_map(x, x_d, size(x))
     call device_finalize()
+    call check(.not. device_associated(x), 'device_finalize empties the table')
     call device_init()
     call device_init()
     call device_memcpy(x, x_d, size(x), HOST_TO_DEVICE)
