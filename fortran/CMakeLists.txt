@@ -43,9 +43,12 @@ endfunction()
 
 set(internal
   c_api.fypp errors.f90 views.fypp class_views.fypp streams.fypp options.f90 devices.f90 accounts.f90 pointers.fypp
-  allocation.fypp transfer.fypp assignment.fypp host_arrays.fypp batches.fypp mirrors.fypp)
+  allocation.fypp transfer.fypp assignment.fypp host_arrays.fypp batches.fypp graphs.f90 mirrors.fypp)
 list(TRANSFORM internal PREPEND internal/fundal_)
-fundal_fortran_library(fundal-fortran fundal fundal_env.f90 ${internal} fundal.f90)
+fundal_fortran_library(fundal-fortran fundal internal/fundal_variables.f90 fundal_env.f90 ${internal} fundal.f90)
+# libfundal.so defines those variables.
+add_custom_command(TARGET fundal-fortran POST_BUILD
+  COMMAND ${CMAKE_AR} ds $<TARGET_FILE:fundal-fortran> fundal_variables.f90.o VERBATIM)
 target_link_libraries(fundal-fortran PUBLIC FUNDAL::c)
 target_include_directories(fundal-fortran INTERFACE
   "$<BUILD_INTERFACE:${CMAKE_Fortran_MODULE_DIRECTORY};${CMAKE_CURRENT_SOURCE_DIR}/include>"
@@ -76,8 +79,10 @@ foreach(model macro IN ZIP_LISTS models macros)
     target_compile_options(fundal-${model} INTERFACE $<$<COMPILE_LANGUAGE:Fortran>:${flag}>)
     target_link_options(fundal-${model} INTERFACE ${flag})
   endforeach()
+  target_link_options(fundal-${model} INTERFACE ${fundal_offload_link_flags})
   fundal_fortran_package(fundal-${model} DESCRIPTION "libfundal's Fortran modules, with the flags for ${model}"
-    REQUIRES fundal-fortran CFLAGS -D${macro} ${fundal_${model}_flags} LIBS ${fundal_${model}_flags})
+    REQUIRES fundal-fortran CFLAGS -D${macro} ${fundal_${model}_flags}
+    LIBS ${fundal_${model}_flags} ${fundal_offload_link_flags})
 endforeach()
 
 add_library(fundal-heap INTERFACE)

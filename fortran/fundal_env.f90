@@ -1,9 +1,11 @@
 !> FUNDAL's public variables and status codes.
 module fundal_env
-  use, intrinsic :: iso_fortran_env, only: int32, int64
+  use, intrinsic :: iso_fortran_env, only: int32
+  use fundal_variables
   implicit none
   private
   public :: dev_error_message
+  public :: mydev, myhos, devtype, devs_number, dev_memory_avail, dev_memory_total, local_comm
 
   integer, parameter, public :: IDK = int32
 
@@ -21,14 +23,6 @@ module fundal_env
   integer(int32), parameter, public :: FUNDAL_REGISTRY_OFF = 0, FUNDAL_REGISTRY_WARN = 1, FUNDAL_REGISTRY_ERROR = 2
   integer(IDK), parameter, public :: FUNDAL_DEVICE_HOST = 0, FUNDAL_DEVICE_GPU = 1
   integer(int32), parameter, public :: FUNDAL_SPACE_DEVICE = 0, FUNDAL_SPACE_PINNED = 1, FUNDAL_SPACE_MANAGED = 2
-
-  integer(int32), target, public :: mydev = 0 !< Where arrays go without dev_id. Programs may set it.
-  integer(int32), target, public :: myhos = 0
-  integer(IDK), target, public :: devtype = FUNDAL_DEVICE_HOST
-  integer(int32), target, public :: devs_number = 0
-  integer(int64), target, public :: dev_memory_avail = 0
-  integer(int64), target, public :: dev_memory_total = 0
-  integer(int32), target, public :: local_comm = 0 !< The ranks of this node; set by mpih_object.
 
 contains
 

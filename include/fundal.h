@@ -1,4 +1,4 @@
-/* libfundal: GPU memory for Fortran and C programs. This header is the whole C interface, in C99.
+/* libfundal: GPU memory for Fortran and C programs. This header is the C interface, in C99.
  *
  * Any call may come first, from any thread. A call that fails returns a non-zero status, leaves a message in
  * fundal_last_error() and changes nothing unless its comment says so. The library never exits, aborts or throws.
@@ -51,13 +51,15 @@ enum { FUNDAL_CURRENT_DEVICE = -100, FUNDAL_ALL_DEVICES = -101 };
 
 enum {
   FUNDAL_INIT_REQUIRE_DEVICE = 1, /* fail with FUNDAL_ERR_NO_DEVICE instead of falling back to the host */
-  FUNDAL_INIT_OFFLOAD_LOOPS = 2   /* the program's kernels are OpenMP or OpenACC loops: warn if they miss the GPU */
+  FUNDAL_INIT_OFFLOAD_LOOPS = 2,  /* the program's kernels are OpenMP or OpenACC loops: warn if they miss the GPU */
+  FUNDAL_INIT_KEEP_DEVICE = 4     /* ignore local_rank, and stay on the device that the program has chosen */
 };
 
 /* Optional. Selects device local_rank modulo the device count. May be repeated, also after a failure. */
 fundal_status fundal_init(int local_rank, unsigned flags);
 
-/* Optional. Waits for all work and returns idle memory and threads. Live blocks stay valid, and so does the library. */
+/* Optional. Waits for all work and returns idle memory and threads. Live blocks stay valid, and so does the library.
+ * If no block, stream, event, batch or graph is left, the program may then destroy or change its GPU context. */
 fundal_status fundal_finalize(void);
 
 /* "cuda", "hip", "host" or "emulated"; "none" when start-up fails, with the reason in fundal_last_error(). */
@@ -148,7 +150,7 @@ typedef struct fundal_alloc_options {
   size_t size;
   int device;
   int space;
-  fundal_stream stream; /* device memory is ready in this stream's order, and waited for only if it runs out */
+  fundal_stream stream; /* device memory is ready in this stream's order; the call waits only to reclaim memory */
   const char* label;    /* copied; names the block in messages and reports */
 } fundal_alloc_options;
 
@@ -158,7 +160,8 @@ typedef struct fundal_alloc_options {
  * A failure sets *ptr to null. */
 fundal_status fundal_alloc(void** ptr, size_t bytes, const fundal_alloc_options* options);
 
-/* Checks its arguments, frees *ptr and allocates. Contents are not kept, and out of memory leaves *ptr null. */
+/* Checks its arguments, frees *ptr and allocates. Contents are not kept, and out of memory leaves *ptr null. Without a
+ * label, the old one is kept. The space is not: null options give device memory. */
 fundal_status fundal_replace(void** ptr, size_t bytes, const fundal_alloc_options* options);
 
 /* Safe while kernels on any stream still use the block. Null is accepted. FUNDAL_ERR_CORRUPTED still frees. */
@@ -252,14 +255,33 @@ fundal_status fundal_batch_add(fundal_batch batch, const fundal_view* dst, const
 fundal_status fundal_batch_run(fundal_batch batch, fundal_stream stream);
 fundal_status fundal_batch_destroy(fundal_batch batch);
 
+/* ---- Graphs: a stream's work, captured once and replayed --------------------------------------------------------- */
+
+/* While a stream is being captured, by these calls or the vendor's own, work on it is recorded and not done. Copies,
+ * fills and batches of device, pinned and managed memory can be recorded, as can events, through which other streams
+ * join in. What cannot be, such as allocating, freeing, waiting or pageable memory, is refused with
+ * FUNDAL_ERR_INVALID_ARGUMENT, and the capture goes on. */
+typedef struct fundal_graph_handle* fundal_graph;
+
+/* Not for a default stream. */
+fundal_status fundal_graph_begin(fundal_stream stream);
+
+/* The stream must have waited for all that joined it. The capture is over even if this fails. */
+fundal_status fundal_graph_end(fundal_graph* graph, fundal_stream stream);
+
+/* Fails with FUNDAL_ERR_NOT_REGISTERED if an array that the library's part of the work uses has been freed. */
+fundal_status fundal_graph_run(fundal_graph graph, fundal_stream stream);
+fundal_status fundal_graph_destroy(fundal_graph graph);
+
 /* ---- The host-to-device address table ---------------------------------------------------------------------------- */
 
 /* Records a pair, replacing any for that host address. `bytes`, which may be 0, is checked against the device's block.
  * Freeing a block removes the pairs that point into it. */
 fundal_status fundal_associate(const void* host, void* device_ptr, size_t bytes);
 
-/* Forgets a pair, if there is one. */
+/* Forget a pair, if there is one, or every pair. */
 fundal_status fundal_deassociate(const void* host);
+fundal_status fundal_deassociate_all(void);
 
 /* Gives the device address recorded for `host`, or its place in a twin, or null. */
 fundal_status fundal_lookup(const void* host, void** device_ptr);
@@ -324,49 +346,10 @@ fundal_status fundal_heap_get_stats(fundal_heap heap, fundal_heap_stats* stats);
 fundal_status fundal_heap_reset(fundal_heap heap);
 fundal_status fundal_heap_destroy(fundal_heap heap);
 
-/* ---- For language bindings --------------------------------------------------------------------------------------- */
-
-/* These hold the rules of the Fortran interface. `call` is the name that messages give the call. */
-enum {
-  FUNDAL_CALL_HAS_STATUS = 1,    /* the user sees the status, so the "warn" policy need not excuse a bad free */
-  FUNDAL_CALL_DST_ON_DEVICE = 2, /* refuse host memory on that side */
-  FUNDAL_CALL_SRC_ON_DEVICE = 4,
-  FUNDAL_CALL_LOOSE_SHAPE = 8, /* also accept two contiguous arrays of equal size, and at rank 1 a longer dst */
-  FUNDAL_CALL_SWAP = 16        /* `axes` names two dimensions to exchange, not a permutation */
-};
-
-/* Allocates an array with the given bounds. `array` brings the element size and rank, and in `data` the array to be
- * replaced, or null; on return `data` is the new array, the old one if it was kept, or null. `initial` is null, a
- * rank-0 view of a value, or an array of the new shape, which may be part of the old one. */
-fundal_status fundal_alloc_checked(fundal_view* array, const int64_t* lower, const int64_t* upper,
-                                   const fundal_view* initial, const fundal_alloc_options* options, const char* call,
-                                   unsigned flags);
-
-/* Frees an array that must be a whole block on `device` (or FUNDAL_ALL_DEVICES), as the registry policy directs.
- * Sets `data` to null if the caller should forget its pointer. */
-fundal_status fundal_free_checked(fundal_view* array, int device, fundal_stream stream, const char* call,
-                                  unsigned flags);
-
-fundal_status fundal_copy_checked(const fundal_view* dst, const fundal_view* src, fundal_stream stream,
-                                  const char* call, unsigned flags);
-
-/* Rearranges a view's dimensions, counted from 1: dimension k becomes what dimension axes[k] was. */
-fundal_status fundal_reorder_checked(fundal_view* view, const int* axes, int count, const char* call, unsigned flags);
-
-/* Succeeds if the view has no gaps and runs forwards. */
-fundal_status fundal_contiguous_checked(const fundal_view* view, const char* call);
-
-/* Succeeds if a host array may be deallocated: it is not pinned and has no twin. */
-fundal_status fundal_releasable_checked(const fundal_view* view, const char* call);
-
-/* Makes "call: detail" the thread's last error and returns `status`. A null detail keeps the last error's own. */
-fundal_status fundal_raise(fundal_status status, const char* call, const char* detail);
-
-/* Whether the MPI library in this process takes our device memory; FUNDAL_GPU_AWARE_MPI overrides what it says. */
-fundal_status fundal_mpi_is_gpu_aware(int* aware);
-
 #ifdef __cplusplus
 }
 #endif
+
+#include "fundal_bindings.h"
 
 #endif

@@ -22,7 +22,7 @@ contains
 
     rank = 0
     if (present(local_rank)) rank = local_rank
-    flags = FUNDAL_INIT_OFFLOAD_LOOPS
+    flags = FUNDAL_INIT_OFFLOAD_LOOPS + merge(0_c_int, FUNDAL_INIT_KEEP_DEVICE, present(local_rank))
     if (present(require_device)) flags = flags + merge(FUNDAL_INIT_REQUIRE_DEVICE, 0_c_int, require_device)
 
     info%size = c_sizeof(info)
@@ -30,7 +30,6 @@ contains
     if (status == 0) status = fundal_get_device_info(FUNDAL_CURRENT_DEVICE, info)
     if (status == 0) then
       devs_number = dev_get_num_devices()
-      mydev = dev_get_device_num()
       myhos = dev_get_host_num()
       devtype = dev_get_device_type()
       dev_memory_avail = info%memory_free
@@ -94,17 +93,14 @@ contains
 
     count = 0
     call conclude('dev_get_device_type', fundal_get_device_count(count))
-    device_type = merge(FUNDAL_DEVICE_HOST, FUNDAL_DEVICE_GPU, dev_backend_name() == 'host')
+    device_type = merge(FUNDAL_DEVICE_HOST, FUNDAL_DEVICE_GPU, fortran_text(fundal_backend_name()) == 'host')
   end function dev_get_device_type
 
   subroutine dev_set_device_num(dev_num, ierr)
     integer(int32), value, intent(in) :: dev_num
     integer(int32), intent(out), optional :: ierr
-    integer(c_int) :: status
 
-    status = fundal_set_device(dev_num)
-    if (status == 0) status = fundal_get_device(mydev)
-    call conclude('dev_set_device_num', status, ierr)
+    call conclude('dev_set_device_num', fundal_set_device(dev_num), ierr)
   end subroutine dev_set_device_num
 
   subroutine dev_get_device_memory_info(mem_free, mem_total, ierr)
@@ -113,7 +109,7 @@ contains
     type(fundal_device_info) :: info
 
     info%size = c_sizeof(info)
-    call conclude('dev_get_device_memory_info', fundal_get_device_info(mydev, info), ierr)
+    call conclude('dev_get_device_memory_info', fundal_get_device_info(FUNDAL_CURRENT_DEVICE, info), ierr)
     if (present(mem_free)) mem_free = info%memory_free
     if (present(mem_total)) mem_total = info%memory_total
   end subroutine dev_get_device_memory_info

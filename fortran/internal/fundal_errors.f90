@@ -1,10 +1,21 @@
 !> Turning a status into ierr or a stop, and the text that messages need.
+!>
+!> gfortran keeps the length of a character(:) function result in a static variable of the caller, which threads would
+!> share. So the library calls no such function: its own text functions declare their lengths.
 module fundal_errors
   use, intrinsic :: iso_fortran_env, only: error_unit, int32, int64
   use fundal_c_api
   implicit none
   private
-  public :: conclude, failure, status_flag, dev_last_error, fortran_text, number_text, list_text
+  public :: conclude, failure, status_flag, dev_last_error, dev_get_last_error, fortran_text, number_text, list_text
+
+  interface
+    pure integer(c_size_t) function strlen(string) bind(c)
+      import :: c_ptr, c_size_t
+      implicit none
+      type(c_ptr), value :: string
+    end function strlen
+  end interface
 
 contains
 
@@ -18,7 +29,7 @@ contains
     if (status == 0) return
     ! The message begins with the name of the C function, which the user has never heard of.
     if (fundal_raise(status, call//c_null_char, c_null_ptr) /= 0 .and. .not. present(ierr)) then
-      write (error_unit, '(2a)') 'FUNDAL error: ', dev_last_error()
+      write (error_unit, '(2a)') 'FUNDAL error: ', fortran_text(fundal_last_error())
       flush (error_unit)
       error stop 1
     end if
@@ -47,42 +58,51 @@ contains
     message = fortran_text(fundal_last_error())
   end function dev_last_error
 
+  !> The same, for a call that several threads may be in at once.
+  subroutine dev_get_last_error(message)
+    character(:), allocatable, intent(out) :: message
+
+    message = fortran_text(fundal_last_error())
+  end subroutine dev_get_last_error
+
   function fortran_text(c_text) result(text)
     type(c_ptr), intent(in) :: c_text
-    character(:), allocatable :: text
+    character(strlen(c_text)) :: text
     character(kind=c_char), pointer :: letters(:)
     integer :: k
-    interface
-      integer(c_size_t) function strlen(string) bind(c)
-        import :: c_ptr, c_size_t
-        implicit none
-        type(c_ptr), value :: string
-      end function strlen
-    end interface
 
-    call c_f_pointer(c_text, letters, [strlen(c_text)])
-    allocate (character(size(letters)) :: text)
-    do k = 1, size(letters)
+    call c_f_pointer(c_text, letters, [len(text)])
+    do k = 1, len(text)
       text(k:k) = letters(k)
     end do
   end function fortran_text
 
+  !> Separated by commas, and padded with blanks.
+  pure function padded_text(numbers) result(text)
+    integer(int64), intent(in) :: numbers(:)
+    character(21*size(numbers) + 1) :: text
+
+    write (text, '(*(i0, :, ","))') numbers
+  end function padded_text
+
+  pure integer function text_length(numbers)
+    integer(int64), intent(in) :: numbers(:)
+
+    text_length = len_trim(padded_text(numbers))
+  end function text_length
+
   pure function number_text(number) result(text)
     integer(int64), intent(in) :: number
-    character(:), allocatable :: text
-    character(20) :: digits
+    character(text_length([number])) :: text
 
-    write (digits, '(i0)') number
-    text = trim(digits)
+    text = padded_text([number])
   end function number_text
 
   pure function list_text(numbers) result(text)
     integer(int64), intent(in) :: numbers(:)
-    character(:), allocatable :: text
-    character(21*size(numbers) + 1) :: digits
+    character(text_length(numbers) + 2) :: text
 
-    write (digits, '(*(i0, :, ","))') numbers
-    text = '['//trim(digits)//']'
+    text = '['//trim(padded_text(numbers))//']'
   end function list_text
 
 end module fundal_errors

@@ -2,7 +2,6 @@
 module fundal_options
   use, intrinsic :: iso_fortran_env, only: int32
   use fundal_c_api
-  use fundal_env, only: mydev
   use fundal_streams, only: dev_stream, stream_handle
   implicit none
   private
@@ -20,7 +19,6 @@ contains
     integer(int32), intent(in), optional :: space
 
     options%size = c_sizeof(options)
-    options%device = mydev
     options%stream = stream_handle(stream)
     if (present(dev_id)) options%device = dev_id
     if (present(space)) options%space = space

@@ -3,7 +3,7 @@ module fundal_halo_grid
   use, intrinsic :: iso_fortran_env, only: int32, int64
   use fundal_c_api
   use fundal_env, only: FUNDAL_ERR_INVALID_ARGUMENT, FUNDAL_ERR_SHAPE_MISMATCH
-  use fundal_errors, only: dev_last_error, failure, list_text, number_text
+  use fundal_errors, only: fortran_text, failure, list_text, number_text
   use fundal_views, only: displaced
   use mpi_f08
   implicit none
@@ -48,7 +48,7 @@ contains
     call MPI_Allreduce(merge(rank, huge(rank), own_status /= 0), culprit, 1, MPI_INTEGER, MPI_MIN, comm)
     status = own_status
     if (culprit == huge(rank)) return
-    message = dev_last_error()
+    message = fortran_text(fundal_last_error())
     call MPI_Bcast(status, 1, MPI_INTEGER, culprit, comm)
     call MPI_Bcast(message, len(message), MPI_CHARACTER, culprit, comm)
     status = failure(status, 'on rank '//number_text(int(culprit, int64))//', '//trim(message(index(message, ': ') + 2:)))
@@ -140,13 +140,13 @@ contains
 
     k = findloc(any(ours /= theirs, dim=1), .true., dim=1)
     if (k > 0) status = failure(FUNDAL_ERR_SHAPE_MISMATCH, 'the face towards rank '// &
-                                number_text(int(self%neighbours(k)%rank, int64))//' has '//face_text(ours(:, k))// &
-                                ', but that rank''s has '//face_text(theirs(:, k)))
+                                number_text(int(self%neighbours(k)%rank, int64))//' has '//trim(face_text(ours(:, k)))// &
+                                ', but that rank''s has '//trim(face_text(theirs(:, k))))
     status = agreed(self%comm, status)
   contains
     function face_text(signature) result(text)
       integer(int64), intent(in) :: signature(:)
-      character(:), allocatable :: text
+      character(400) :: text
 
       text = 'shape '//list_text(signature(3:2 + field%view%rank))//' and elements of '//number_text(signature(1))//' bytes'
     end function face_text

@@ -42,12 +42,26 @@ module fundal_mpih_object
 
 contains
 
+  pure integer function prefix_length(self)
+    class(mpih_object), intent(in) :: self
+
+    prefix_length = 0
+    if (allocated(self%myrankstr)) prefix_length = len(self%myrankstr)
+  end function prefix_length
+
+  pure function prefix(self)
+    class(mpih_object), intent(in) :: self
+    character(prefix_length(self)) :: prefix
+
+    if (allocated(self%myrankstr)) prefix = self%myrankstr
+  end function prefix
+
   subroutine initialize(self, do_mpi_init, do_device_init, myrankstr_char_length, verbose, require_device)
     class(mpih_object), intent(out) :: self
     logical, intent(in), optional :: do_mpi_init, do_device_init
     integer(int32), intent(in), optional :: myrankstr_char_length
     logical, intent(in), optional :: verbose, require_device
-    character(:), allocatable :: digits
+    character(:), allocatable :: digits, text
     integer :: width, node, node_rank, node_size
     logical :: started
 
@@ -85,7 +99,10 @@ contains
       call dev_init(local_rank=node_rank, require_device=require_device)
     end if
     self%hos_memory_avail = free_host_kilobytes()/merge(ranks_on_node, self%procs_number, ranks_on_node > 0)
-    if (is_set(verbose)) write (output_unit, '(a)') self%description()
+    if (is_set(verbose)) then
+      call describe(self, text)
+      write (output_unit, '(a)') text
+    end if
   end subroutine initialize
 
   subroutine finalize(self)
@@ -176,44 +193,43 @@ contains
 
   pure function description(self) result(desc)
     class(mpih_object), intent(in) :: self
-    character(:), allocatable :: desc, next
+    character(:), allocatable :: desc
+
+    call describe(self, desc)
+  end function description
+
+  pure subroutine describe(self, desc)
+    class(mpih_object), intent(in) :: self
+    character(:), allocatable, intent(out) :: desc
+    character(:), allocatable :: next
 
     next = new_line('a')//prefix(self)//'  '
     desc = prefix(self)//'MPI handler'// &
-           next//'myrank:                   '//whole(self%myrank)// &
-           next//'procs_number:             '//whole(self%procs_number)// &
-           next//'host memory_avail [GB]:   '//gigabytes(1024*self%hos_memory_avail)// &
-           next//'devs_number:              '//whole(devs_number)// &
-           next//'mydev:                    '//whole(mydev)// &
-           next//'myhos:                    '//whole(myhos)// &
-           next//'devtype:                  '//whole(devtype)// &
-           next//'local_comm:               '//whole(local_comm)// &
-           next//'device memory_avail [GB]: '//gigabytes(dev_memory_avail)// &
-           next//'device memory_total [GB]: '//gigabytes(dev_memory_total)
-  end function description
-
-  pure function prefix(self)
-    class(mpih_object), intent(in) :: self
-    character(:), allocatable :: prefix
-
-    prefix = ''
-    if (allocated(self%myrankstr)) prefix = self%myrankstr
-  end function prefix
+           next//'myrank:                   '//trim(whole(self%myrank))// &
+           next//'procs_number:             '//trim(whole(self%procs_number))// &
+           next//'host memory_avail [GB]:   '//trim(gigabytes(1024*self%hos_memory_avail))// &
+           next//'devs_number:              '//trim(whole(devs_number))// &
+           next//'mydev:                    '//trim(whole(mydev))// &
+           next//'myhos:                    '//trim(whole(myhos))// &
+           next//'devtype:                  '//trim(whole(devtype))// &
+           next//'local_comm:               '//trim(whole(local_comm))// &
+           next//'device memory_avail [GB]: '//trim(gigabytes(dev_memory_avail))// &
+           next//'device memory_total [GB]: '//trim(gigabytes(dev_memory_total))
+  end subroutine describe
 
   pure function whole(number) result(text)
     integer(int32), intent(in) :: number
-    character(:), allocatable :: text
+    character(11) :: text
 
-    text = number_text(int(number, int64))
+    write (text, '(i0)') number
   end function whole
 
   pure function gigabytes(bytes) result(text)
     integer(int64), intent(in) :: bytes
-    character(:), allocatable :: text
-    character(24) :: digits
+    character(24) :: text
 
-    write (digits, '(f24.3)') real(bytes, real64)/1e9_real64
-    text = trim(adjustl(digits))
+    write (text, '(f24.3)') real(bytes, real64)/1e9_real64
+    text = adjustl(text)
   end function gigabytes
 
   pure logical function is_set(switch)

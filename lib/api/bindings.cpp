@@ -8,12 +8,24 @@ bool has(unsigned flags, unsigned flag) { return (flags & flag) != 0; }
 
 }  // namespace
 
+int32_t fundal_mydev = 0;
+int32_t fundal_myhos = 0;
+int32_t fundal_devtype = 0;
+int32_t fundal_devs_number = 0;
+int64_t fundal_dev_memory_avail = 0;
+int64_t fundal_dev_memory_total = 0;
+int32_t fundal_local_comm = 0;
+
+void fundal_follow_mydev(int on) { follow_mydev(on != 0); }
+
 fundal_status fundal_alloc_checked(fundal_view* array, const int64_t* lower, const int64_t* upper,
                                    const fundal_view* initial, const fundal_alloc_options* options, const char* call,
                                    unsigned flags) {
   const Caller caller{name_or(call, __func__), has(flags, FUNDAL_CALL_HAS_STATUS)};
   return guarded(caller.name, [&](Runtime& runtime) {
-    runtime.arrays.allocate(required(array, "array"), lower, upper, initial, runtime.request(0, options), caller);
+    Request request = runtime.request(0, options);
+    request.names_space = !has(flags, FUNDAL_CALL_DEFAULT_SPACE);
+    runtime.arrays.allocate(required(array, "array"), lower, upper, initial, request, caller);
   });
 }
 

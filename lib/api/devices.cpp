@@ -21,13 +21,7 @@ fundal_status fundal_init(int local_rank, unsigned flags) {
 
 fundal_status fundal_finalize() {
   if (started_runtime() == nullptr) return FUNDAL_SUCCESS;
-  return guarded(__func__, [](Runtime& runtime) {
-    runtime.pools.wait_for_used_devices();
-    runtime.workers.stop();
-    runtime.executor.lanes().release();
-    runtime.allocator.trim();
-    runtime.allocator.check();
-  });
+  return guarded(__func__, [](Runtime& runtime) { runtime.finalise(); });
 }
 
 const char* fundal_backend_name() {
@@ -46,7 +40,7 @@ fundal_status fundal_get_device_count(int* count) {
 }
 
 fundal_status fundal_get_device(int* device) {
-  return guarded(__func__, [&](Runtime& runtime) { required(device, "device") = runtime.backend.current_device(); });
+  return guarded(__func__, [&](Runtime& runtime) { required(device, "device") = runtime.device_choice.current(); });
 }
 
 fundal_status fundal_set_device(int device) {
@@ -68,18 +62,20 @@ fundal_status fundal_get_device_info(int device, fundal_device_info* info) {
 
 fundal_status fundal_sync() {
   return guarded(__func__, [](Runtime& runtime) {
-    runtime.pools.note_use(runtime.backend.current_device());
-    runtime.pools.wait_for_used_devices();
+    runtime.waits.note_use(runtime.device_choice.current());
+    runtime.waits.for_device(FUNDAL_ALL_DEVICES);
     runtime.pools.shrink();
   });
 }
 
 fundal_status fundal_profiler_start() {
-  return guarded(__func__, [](Runtime& runtime) { runtime.backend.switch_profiler(true); });
+  return guarded(__func__,
+                 [](Runtime& runtime) { runtime.backend.switch_profiler(runtime.device_choice.current(), true); });
 }
 
 fundal_status fundal_profiler_stop() {
-  return guarded(__func__, [](Runtime& runtime) { runtime.backend.switch_profiler(false); });
+  return guarded(__func__,
+                 [](Runtime& runtime) { runtime.backend.switch_profiler(runtime.device_choice.current(), false); });
 }
 
 fundal_status fundal_mpi_is_gpu_aware(int* aware) {

@@ -13,22 +13,38 @@ Runtime::Runtime(Settings chosen_settings, const GpuBackends& gpus)
       backend(*selection.backend),
       policy(settings.registry),
       trace(settings.trace_file.empty() ? nullptr : std::make_unique<Trace>(settings.trace_file)),
-      bridge(backend, settings.bridge),
-      pools(backend, settings, bridge),
+      waits(backend),
+      device_choice(backend),
+      bridge(backend, backend.traits().is_real_gpu, settings.bridge),
+      pools(backend, waits, settings, bridge),
       registry(backend.device_count()),
-      executor(backend, pools, workers),
-      checker(settings.check ? std::make_unique<Checker>(executor, pools, registry) : nullptr),
+      executor(backend, waits, device_choice, pools, workers),
+      checker(settings.check ? std::make_unique<Checker>(executor, waits, pools, registry) : nullptr),
       allocator(pools, registry, table, checker.get(), trace.get()),
-      locator(backend, pools, registry, allocator, policy),
-      copier(locator, executor, trace.get()),
+      locator(backend, waits, pools, registry, allocator, policy),
+      graphs(backend, waits, registry, executor),
+      copier(locator, executor, graphs, trace.get()),
       arrays(registry, table, allocator, locator, copier, policy),
       twins(backend.traits(), table, allocator, locator, copier, bridge),
-      heaps(backend, registry, allocator, copier),
-      pins(backend, pools, registry),
-      streams(backend, pools) {}
+      heaps(waits, registry, allocator, copier),
+      pins(backend, waits, pools, registry),
+      streams(backend, waits, device_choice, pools) {
+  if (settings.job_device && !device_choice.has_mydev()) device_choice.set_mydev(device_of_job());
+}
+
+// A job script may number the node's GPUs although each process sees only its own.
+int Runtime::device_of_job() {
+  const int device = settings.job_device->number % backend.device_count();
+  if (device != settings.job_device->number && backend.traits().has_own_memory) {
+    log(LogLevel::warn,
+        text("{}={}, but this process sees {} devices; Fortran calls use device {}", settings.job_device->variable,
+             settings.job_device->number, backend.device_count(), device));
+  }
+  return device;
+}
 
 int Runtime::resolve_device(int device) {
-  if (device == FUNDAL_CURRENT_DEVICE) return backend.current_device();
+  if (device == FUNDAL_CURRENT_DEVICE) device = device_choice.wanted();
   if (device < 0 || device >= backend.device_count()) {
     fail(FUNDAL_ERR_NO_DEVICE, "there is no device {}: the {} back end has {}, numbered from 0", device,
          backend.traits().name, backend.device_count());
@@ -36,11 +52,19 @@ int Runtime::resolve_device(int device) {
   return device;
 }
 
-void Runtime::select_device(int device) {
+void Runtime::select_device(int device, bool is_own_choice) {
   const int number = backend.traits().has_own_memory ? resolve_device(device) : 0;
   backend.set_current_device(number);
-  pools.note_use(number);
+  waits.note_use(number);
   bridge.select(number);
+  if (is_own_choice) device_choice.choose_for_thread(number);
+  if (follows_mydev()) device_choice.set_mydev(number);
+}
+
+// What the program has chosen so far: through us, through its offload runtime, or through the GPU runtime.
+int Runtime::device_in_force() {
+  const int ours = device_choice.current();
+  return ours != 0 || device_choice.has_mydev() ? ours : bridge.default_device() % backend.device_count();
 }
 
 void Runtime::initialise(int local_rank, unsigned flags) {
@@ -52,8 +76,9 @@ void Runtime::initialise(int local_rank, unsigned flags) {
     fail(FUNDAL_ERR_NO_DEVICE, "no device, although {} demands one: {}", required_by, selection.reason);
   }
   announce_fallback();
-  const int device = local_rank % backend.device_count();
-  select_device(device);
+  const bool keeps_device = (flags & FUNDAL_INIT_KEEP_DEVICE) != 0;
+  const int device = keeps_device ? device_in_force() : local_rank % backend.device_count();
+  select_device(device, !keeps_device);
 
   const bool gpu_by_default = settings.backend == "auto" && backend.traits().is_real_gpu;
   if ((flags & FUNDAL_INIT_OFFLOAD_LOOPS) != 0 && gpu_by_default && settings.bridge && !bridge.reaches(device)) {
@@ -64,6 +89,17 @@ void Runtime::initialise(int local_rank, unsigned flags) {
                                backend.traits().name));
     });
   }
+}
+
+void Runtime::finalise() {
+  waits.for_device(FUNDAL_ALL_DEVICES);
+  workers.stop();
+  executor.lanes().release();
+  allocator.trim();
+  allocator.check();
+  const bool has_no_streams = streams.finish_retiring();
+  backend.pause(!has_no_streams || !registry.is_empty() || !graph_handles.is_empty() ||
+                pools.usage(FUNDAL_ALL_DEVICES).reserved > 0);
 }
 
 Request Runtime::request(std::size_t bytes, const fundal_alloc_options* options, Purpose purpose) {

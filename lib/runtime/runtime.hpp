@@ -22,10 +22,13 @@ struct Runtime {
 
   // The number of a device, or of FUNDAL_CURRENT_DEVICE. Refuses any other.
   int resolve_device(int device);
-  void select_device(int device);
+
+  // A thread keeps to its own choice even if another changes `mydev`.
+  void select_device(int device, bool is_own_choice = true);
 
   // What fundal_init does: the host-fallback policy.
   void initialise(int local_rank, unsigned flags);
+  void finalise();
 
   // Checks and completes the caller's options, which may be null or from another version of the header.
   Request request(std::size_t bytes, const fundal_alloc_options* options, Purpose purpose = Purpose::array);
@@ -38,6 +41,8 @@ struct Runtime {
   std::atomic<bool> initialised{false};
 
   std::unique_ptr<Trace> trace;
+  Waits waits;
+  DeviceChoice device_choice;
   Bridge bridge;
   Pools pools;
   Registry registry;
@@ -46,6 +51,7 @@ struct Runtime {
   std::unique_ptr<Checker> checker;
   Allocator allocator;
   Locator locator;
+  Graphs graphs;
   Copier copier;
   Arrays arrays;
   Twins twins;
@@ -53,9 +59,12 @@ struct Runtime {
   Pins pins;
   Streams streams;
   Handles<fundal_batch, std::shared_ptr<Batch>> batches{"batch"};
+  Handles<fundal_graph, std::shared_ptr<Graph>> graph_handles{"graph"};
   Handles<fundal_mirror, std::shared_ptr<Mirror>> mirrors{"mirror"};
 
  private:
+  int device_of_job();
+  int device_in_force();
   void announce_fallback();
 
   std::once_flag fallback_announced_;

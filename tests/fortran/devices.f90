@@ -9,6 +9,7 @@ program devices
   call queries()
   call reports()
   call streams()
+  call graphs()
   call check_nothing_live()
 
 contains
@@ -118,5 +119,31 @@ contains
     call check(all(pinned == 4), 'refused calls change nothing')
     call dev_free(pinned)
   end subroutine streams
+
+  subroutine graphs()
+    type(dev_stream) :: stream
+    type(dev_graph) :: shift
+    integer, pointer :: d(:)
+    integer :: host(4)
+
+    call stream%create(FUNDAL_STREAM_NON_BLOCKING)
+    call dev_alloc(d, [4], init_value=0)
+    call shift%begin_capture(stream)
+    call dev_copy(d(2:), d(:3), stream=stream)
+    call dev_copy(host, d, stream=stream, ierr=ierr)
+    call check_refused(ierr, 108, 'dev_copy|not pinned|captured')
+    call dev_fill(d(1:1), 7, stream)
+    call shift%end_capture()
+    call shift%run(stream)
+    call stream%sync()
+    call shift%run()
+    call dev_copy(host, d)
+    call check(all(host == [7, 7, 0, 0]), 'a graph does its work once for each run')
+    call dev_free(d)
+    call shift%run(ierr=ierr)
+    call check_refused(ierr, 103, 'dev_graph%run|freed')
+    call shift%destroy()
+    call stream%destroy()
+  end subroutine graphs
 
 end program devices
