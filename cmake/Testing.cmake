@@ -17,9 +17,10 @@ set(FUNDAL_MPI_ENVIRONMENT OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFI
 #             [ON <back end>...]            one test <name>.<back end> for each; GPU stands for those that were built
 #             [RANKS <n>]                   under mpirun
 #             [ENDS succeeds|fails|crashes] [PRINTS <pattern>...]    as in tests/support/expect.sh
+#             [ALONE]                       with no other test running
 #             [ENV <NAME=value>...] [LABELS <label>...])
 function(fundal_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 test "" "RANKS;ENDS" "COMMAND;ON;PRINTS;ENV;LABELS")
+  cmake_parse_arguments(PARSE_ARGV 1 test "ALONE" "RANKS;ENDS" "COMMAND;ON;PRINTS;ENV;LABELS")
   list(POP_FRONT test_COMMAND program)
   if(TARGET ${program})
     set(program $<TARGET_FILE:${program}>)
@@ -45,7 +46,8 @@ function(fundal_test name)
     add_test(NAME ${name}.${backend} COMMAND ${command})
     set(environment FUNDAL_BACKEND=${backend} ${test_ENV})
     set(labels ${backend} ${test_LABELS})
-    set_tests_properties(${name}.${backend} PROPERTIES ENVIRONMENT "${environment}" LABELS "${labels}" TIMEOUT 600)
+    set_tests_properties(${name}.${backend} PROPERTIES ENVIRONMENT "${environment}" LABELS "${labels}" TIMEOUT 600
+                         RUN_SERIAL ${test_ALONE})
     if(backend IN_LIST FUNDAL_GPU_BACKENDS)
       set_tests_properties(${name}.${backend} PROPERTIES SKIP_REGULAR_EXPRESSION "FUNDAL_BACKEND=${backend} has no device")
     endif()

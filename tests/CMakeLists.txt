@@ -17,21 +17,39 @@ function(catch_program name)
   target_precompile_headers(${name} PRIVATE support/catch.hpp)
 endfunction()
 
-catch_program(unit_tests unit/fault_test.cpp unit/layout_test.cpp unit/pool_test.cpp unit/settings_test.cpp)
+file(GLOB unit_sources CONFIGURE_DEPENDS unit/*_test.cpp)
+catch_program(unit_tests ${unit_sources})
 target_link_libraries(unit_tests PRIVATE fundal_core)
 fundal_test(unit ON emulated COMMAND unit_tests ENV FUNDAL_EMULATED_DEVICES=3 FUNDAL_THREADS=1)
+fundal_test(unit.workers ON emulated COMMAND unit_tests "[workers]" ENV FUNDAL_THREADS=4)
 
-catch_program(contract_tests
-  contract/batch_test.cpp contract/check_test.cpp contract/copy_test.cpp contract/heap_test.cpp contract/memory_test.cpp
-  contract/mirror_test.cpp contract/random_test.cpp contract/soak_test.cpp contract/stream_test.cpp)
+add_library(fake_offload MODULE unit/fake_offload.cpp)
+add_library(fake_openacc MODULE unit/fake_offload.cpp)
+target_compile_definitions(fake_openacc PRIVATE OPENACC_ONLY)
+add_dependencies(unit_tests fake_offload fake_openacc)
+target_compile_definitions(unit_tests PRIVATE
+  FAKE_OFFLOAD="$<TARGET_FILE:fake_offload>" FAKE_OPENACC="$<TARGET_FILE:fake_openacc>")
+foreach(when IN ITEMS early late)
+  fundal_test(unit.bridge.${when} ON emulated COMMAND unit_tests "[bridge_${when}]")
+endforeach()
+
+file(GLOB contract_sources CONFIGURE_DEPENDS contract/*_test.cpp)
+catch_program(contract_tests ${contract_sources})
 target_link_libraries(contract_tests PRIVATE FUNDAL::c)
 set(everywhere ON host emulated GPU COMMAND contract_tests)
 fundal_test(contract ${everywhere} ENV FUNDAL_THREADS=4 FUNDAL_EMULATED_DEVICES=3)
 fundal_test(contract.no_pool ${everywhere} "~[pool]~[views]~[.]" ENV FUNDAL_POOL=off FUNDAL_THREADS=1 TEST_ROUNDS=300
             LABELS variant)
-fundal_test(contract.checked ${everywhere} "~[pool]~[views]~[.],[check]" ENV FUNDAL_CHECK=on TEST_ROUNDS=300
+fundal_test(contract.checked ${everywhere} "~[pool]~[views]~[graph]~[.],[check]" ENV FUNDAL_CHECK=on TEST_ROUNDS=300
             LABELS variant)
 fundal_test(contract.limit ${everywhere} "[limit]" ENV FUNDAL_MEMORY_LIMIT=64M)
+foreach(limit IN ITEMS 256M 4G)
+  fundal_test(contract.history.${limit} ${everywhere} "[history]" ENV FUNDAL_MEMORY_LIMIT=${limit})
+endforeach()
+fundal_test(contract.history.no_pool ${everywhere} "[history]" ENV FUNDAL_MEMORY_LIMIT=256M FUNDAL_POOL=off TEST_HISTORIES=4)
+fundal_test(contract.full ON emulated GPU COMMAND contract_tests "[full]" ENV FUNDAL_THREADS=4 ALONE)
+fundal_test(contract.many ON host emulated COMMAND contract_tests "[many]" LABELS large)
+fundal_test(contract.many_in_heap ON host COMMAND contract_tests "[many_in_heap]" LABELS large)
 fundal_test(contract.keep ${everywhere} "[keep]" ENV FUNDAL_POOL_KEEP=100M)
 fundal_test(contract.threads ${everywhere} "[threads]" ENV FUNDAL_LOG=info PRINTS "1:using the .* back end")
 fundal_test(contract.soak ${everywhere} "[soak]" LABELS soak)
@@ -42,13 +60,17 @@ fundal_test(contract.one_device ON emulated COMMAND contract_tests "[pool]" ENV 
 fundal_test(contract.devices ON emulated COMMAND contract_tests "[devices],[emulated]" ENV FUNDAL_EMULATED_DEVICES=3)
 
 if(FUNDAL_HAS_CUDA)
-  catch_program(gpu_tests gpu/gpu_test.cpp)
+  catch_program(gpu_tests gpu/gpu_test.cpp gpu/vendor_test.cpp)
   fundal_gpu_sources(gpu_tests cuda gpu/kernels.cu)
   target_link_libraries(gpu_tests PRIVATE FUNDAL::c)
   fundal_test(user_kernels ON cuda COMMAND gpu_tests)
+  fundal_test(contexts ON cuda COMMAND gpu_tests "[contexts]")
 endif()
 
 add_subdirectory(process)
+if(FUNDAL_HAS_FORTRAN AND FUNDAL_EXAMPLES AND NOT FUNDAL_SANITIZE)
+  add_subdirectory(jobs)
+endif()
 if(NOT FUNDAL_SANITIZE)
   add_subdirectory(install)
 endif()

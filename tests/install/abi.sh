@@ -14,8 +14,8 @@ cd "$1/abi"
 {
   echo '#include <fundal_heap.h>'
   nm --dynamic --defined-only --format=just-symbols ../lib/libfundal.so | while read -r name; do
-    cc -E -P "$root/include/fundal.h" | tr '\n' ' ' | grep -oE "[a-z_* ]+ $name\([^;]*\)"
-    echo '{ return 0; }'
+    cc -E -P "$root/include/fundal.h" | tr '\n' ' ' | grep -oE "[a-z0-9_* ]+ $name(\([^;]*\))?;" |
+      sed -E 's/^ *extern//; s/\);$/) { __builtin_trap(); }/'
   done
   cc -E -P "$root/include/fundal_heap.h" | grep -oE 'FUNDAL_[A-Z_]+ = ' | while read -r name _; do
     echo "enum { ${name}_VALUE = $name } fundal_constant_$name;"

@@ -37,6 +37,7 @@ with_cmake() {
 way_pkg_config() {
   install_and_move
   make_and_run permute howto mixed heat_openmp heat_openacc kernel_heap neko_user
+  make heat.so
   if [ -f "$libdir/pkgconfig/fundal-mpi.pc" ]; then
     make flow_solver
     ./flow_solver 12 0.01
@@ -93,7 +94,8 @@ way_sources() {
 way_exports() {
   install_and_move
   nm --dynamic --defined-only --format=just-symbols "$libdir/libfundal.so" | sort >exported
-  grep -oE '^[a-z][a-z_* ]+ fundal_[a-z_]+\(' "$prefix/include/fundal.h" | grep -oE 'fundal_[a-z_]+\($' | tr -d '(' | sort >declared
+  cat "$prefix"/include/fundal{,_bindings}.h | grep -v ^typedef |
+    sed -nE 's/^[a-z][a-z0-9_* ]+ (fundal_[a-z_]+)[(;].*/\1/p' | sort >declared
   diff declared exported
   readelf --dynamic "$libdir/libfundal.so" | grep -E 'SONAME|NEEDED' | tee linked
   grep -F libfundal.so.1 linked

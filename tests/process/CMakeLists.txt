@@ -11,6 +11,8 @@ fundal_test(process.dlclose ${everywhere} COMMAND unload $<TARGET_FILE:fundal_c>
 fundal_test(process.leaks ${everywhere} COMMAND scenarios exit ENV FUNDAL_CHECK=on
             PRINTS [[FUNDAL warning: leak: array "a "b" \{c\} \\ %s\\x0A\\xFF" \(16777216 bytes]] "^    .*scenarios")
 fundal_test(process.bad_setting COMMAND scenarios setting PRINTS "fundal_alloc: FUNDAL_POOL=\"perhaps\".*on/off")
+fundal_test(process.misspelt COMMAND scenarios threads ENV FUNDAL_MEM_LIMIT=1G FUNDAL_ROOT=/opt
+            PRINTS "1:FUNDAL warning" "FUNDAL_MEM_LIMIT .*did you mean FUNDAL_MEMORY_LIMIT")
 fundal_test(process.mask ON auto COMMAND scenarios mask)
 fundal_test(process.workers COMMAND scenarios threads ENV FUNDAL_THREADS=3 PRINTS "workers: [23]")
 fundal_test(process.one_core COMMAND bash -c [[taskset -c "$(taskset -cp $$ | grep -o '[0-9]*$')" "$0" threads]]
@@ -24,12 +26,15 @@ set(trace_test ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/trace_test.py)
 fundal_test(trace ${everywhere} COMMAND ${trace_test} 1 $<TARGET_FILE:scenarios> trace)
 fundal_test(trace.unwritable COMMAND scenarios trace ENV FUNDAL_TRACE=/no/such/folder/t.json ENDS fails
             PRINTS "FUNDAL_TRACE=.*cannot be written")
+fundal_test(trace.trouble COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/trace_trouble_test.py $<TARGET_FILE:scenarios>)
 if(FUNDAL_HAS_MPI)
   fundal_test(trace.ranks COMMAND ${trace_test} 2 ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 2 $<TARGET_FILE:scenarios> trace
               ENV ${FUNDAL_MPI_ENVIRONMENT} LABELS mpi)
 endif()
 
-fundal_test(docs COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/docs_test.py ${PROJECT_SOURCE_DIR})
+foreach(subject IN ITEMS docs constants)
+  fundal_test(${subject} COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/${subject}_test.py ${PROJECT_SOURCE_DIR})
+endforeach()
 
 fundal_test(info ${everywhere} COMMAND fundal-info PRINTS "^libfundal ${PROJECT_VERSION}" "Self-test: passed" "FUNDAL_POOL=on")
 fundal_test(info.bad_setting ON nonsense COMMAND fundal-info ENDS fails PRINTS "FUNDAL_BACKEND=\"nonsense\"")

@@ -10,7 +10,8 @@ root = pathlib.Path(sys.argv[1])
 
 
 def squeezed(code):
-    return "\n".join(line.strip() for line in code.splitlines() if line.strip())
+    """Whole lines, so that part of one does not pass for it."""
+    return "\n" + "".join(line.strip() + "\n" for line in code.splitlines() if line.strip())
 
 
 examples = [squeezed(file.read_text()) for file in (root / "examples").rglob("*") if file.is_file()]
@@ -24,6 +25,7 @@ for page in [root / "README.md", *(root / "docs").glob("*.md")]:
         assert "://" in target or (page.parent / target).exists(), f"{page.name} links to {target}"
 assert blocks > 10
 
-reference = (root / "docs/c.md").read_text()
-for name in re.findall(r"^\S.* (fundal_\w+)\(", (root / "include/fundal.h").read_text(), re.MULTILINE):
-    assert name in reference, f"docs/c.md lacks {name}"
+headers = "".join(file.read_text() for file in (root / "include").glob("*.h"))
+declared = set(re.findall(r"^\S.* (fundal_\w*[a-z])\(", headers, re.MULTILINE))
+listed = set(re.findall(r"`(fundal_\w+)`", (root / "docs/c.md").read_text().split("## Index")[1]))
+assert declared == listed, f"docs/c.md lacks {declared - listed}, and should not have {listed - declared}"
