@@ -8,7 +8,7 @@
 namespace fundal {
 namespace {
 
-constexpr int64_t kLaneBytes = 2 * kSlotBytes;
+constexpr int64_t kLaneBytes = 2 * kStagingBufferBytes;
 
 }  // namespace
 
@@ -24,18 +24,18 @@ Lanes::Lease::Lease(Lanes& lanes, int device) : lanes_(lanes), device_(device), 
 }
 
 Lanes::Lease::~Lease() {
-  // After a failure the GPU may still be at work on the slots, and on the user's array.
+  // After a failure the GPU may still be at work on the buffers, and on the user's array.
   if (std::uncaught_exceptions() > 0) best_effort([&] { lanes_.backend_.sync_stream(queue()); });
   best_effort([&] { lanes_.put_back(std::move(lane_)); });
 }
 
 void Lanes::Lease::mark(std::size_t number) {
-  if (signals_.stream != nullptr) lanes_.backend_.record_event(signals_.slot_done[number], queue());
+  if (signals_.stream != nullptr) lanes_.backend_.record_event(signals_.buffer_done[number], queue());
 }
 
 void Lanes::Lease::wait(std::size_t number) {
   if (signals_.stream != nullptr) {
-    lanes_.backend_.sync_event(signals_.slot_done[number]);
+    lanes_.backend_.sync_event(signals_.buffer_done[number]);
   } else {
     lanes_.backend_.sync_stream(queue());
   }
@@ -76,7 +76,7 @@ Lanes::Signals Lanes::equip(Lane& lane, int device) {
     ++equipped_;
   }
   if (signals.stream == nullptr) signals.stream = backend_.create_stream(device, FUNDAL_STREAM_NON_BLOCKING, 0);
-  for (NativeEvent& event : signals.slot_done) {
+  for (NativeEvent& event : signals.buffer_done) {
     if (event == nullptr) event = backend_.create_event(device, FUNDAL_EVENT_NO_TIMING);
   }
   return signals;
@@ -85,7 +85,7 @@ Lanes::Signals Lanes::equip(Lane& lane, int device) {
 // A failure leaves a lane that equip() can complete.
 void Lanes::dismantle(Lane& lane) {
   for (auto& [device, signals] : lane.per_device) {
-    for (NativeEvent& event : signals.slot_done) {
+    for (NativeEvent& event : signals.buffer_done) {
       if (event != nullptr) backend_.destroy_event(event);
       event = nullptr;
     }

@@ -1,5 +1,5 @@
-// Pinned staging buffers. A lane is what one thread needs: two slots, so that the CPU works on one while the GPU works
-// on the other, and a stream of its own.
+// Pinned staging buffers. A lane is what one thread needs: two buffers, so that the CPU works on one while the GPU
+// works on the other, and a stream of its own.
 #pragma once
 
 #include <array>
@@ -13,13 +13,13 @@
 
 namespace fundal {
 
-constexpr int64_t kSlotBytes = 4 * MiB;
+constexpr int64_t kStagingBufferBytes = 4 * MiB;
 constexpr int64_t kMostStagingBytes = 256 * MiB;
 
 class Lanes {
   struct Signals {
     NativeStream stream = nullptr;
-    std::array<NativeEvent, 2> slot_done{};
+    std::array<NativeEvent, 2> buffer_done{};
   };
 
   struct Lane {
@@ -38,9 +38,9 @@ class Lanes {
     ~Lease();
 
     [[nodiscard]] Queue queue() const { return {device_, signals_.stream}; }
-    [[nodiscard]] std::byte* slot(std::size_t number) const { return lane_->memory + number * kSlotBytes; }
+    [[nodiscard]] std::byte* buffer(std::size_t number) const { return lane_->memory + number * kStagingBufferBytes; }
 
-    // Marks the end of the GPU's work on a slot, and waits for that mark.
+    // Marks the end of the GPU's work on a buffer, and waits for that mark.
     void mark(std::size_t number);
     void wait(std::size_t number);
 

@@ -12,11 +12,11 @@ KernelPlan PlanCache::plan(const StridedCopy& copy, Side leading, int warp_threa
     if (hashes_[k] == hash && entries_[k].key == key) return entries_[k].plan;
   }
   // The oldest goes. Planning takes microseconds, so it is not worth tracking which plans were used last.
-  const std::size_t slot = plans_made_ % kCapacity;
-  entries_[slot] = {key, plan_kernel(copy, leading, warp_threads)};
-  hashes_[slot] = hash;
+  const std::size_t oldest = plans_made_ % kCapacity;
+  entries_[oldest] = {key, plan_kernel(copy, leading, warp_threads)};
+  hashes_[oldest] = hash;
   ++plans_made_;
-  return entries_[slot].plan;
+  return entries_[oldest].plan;
 }
 
 std::size_t PlanCache::plans_made() {

@@ -6,7 +6,7 @@
 namespace fundal {
 namespace {
 
-constexpr Endpoint kSlot{{Space::pinned, 0}};
+constexpr Endpoint kBuffer{{Space::pinned, 0}};
 
 constexpr int64_t kMostThreads = 12;  // more only get in each other's way in the driver
 
@@ -17,7 +17,7 @@ struct Pace {
 
 // The bus idles until the first box of an upload is ready, so those are smaller.
 constexpr Pace kUploadPace{512 * KiB, 2 * MiB};
-constexpr Pace kDownloadPace{256 * KiB, kSlotBytes};
+constexpr Pace kDownloadPace{256 * KiB, kStagingBufferBytes};
 
 constexpr int64_t kBoxesPerThread = 4;  // enough for the pipeline to fill and for late threads to find work
 
@@ -70,42 +70,42 @@ void Staging::copy_unpinned(const StridedCopy& box, Endpoints ends) {
 
 void Staging::upload(Job& job, Lanes::Lease& lane, std::optional<int64_t> box) {
   for (std::size_t turn = 0; box; box = job.tickets.take(), ++turn) {
-    const std::size_t slot = turn % 2;
-    const TwoSteps steps = through_buffer(job.boxes[*box], lane.slot(slot), Side::src);
-    if (turn >= 2) lane.wait(slot);
+    const std::size_t buffer = turn % 2;
+    const TwoSteps steps = through_buffer(job.boxes[*box], lane.buffer(buffer), Side::src);
+    if (turn >= 2) lane.wait(buffer);
     // The GPU reads memory faster than it reads a CPU's cache.
     copy_run_by_run(steps.to_buffer, Stores::streaming);
-    launcher_.copy(steps.from_buffer, {job.ends.dst, kSlot}, lane.queue());
-    lane.mark(slot);
+    launcher_.copy(steps.from_buffer, {job.ends.dst, kBuffer}, lane.queue());
+    lane.mark(buffer);
   }
   backend_.sync_stream(lane.queue());
 }
 
 void Staging::download(Job& job, Lanes::Lease& lane, std::optional<int64_t> box) {
-  const auto fetch = [&](int64_t index, std::size_t slot) {
-    const TwoSteps steps = through_buffer(job.boxes[index], lane.slot(slot), Side::dst);
-    launcher_.copy(steps.to_buffer, {kSlot, job.ends.src}, lane.queue());
-    lane.mark(slot);
+  const auto fetch = [&](int64_t index, std::size_t buffer) {
+    const TwoSteps steps = through_buffer(job.boxes[index], lane.buffer(buffer), Side::dst);
+    launcher_.copy(steps.to_buffer, {kBuffer, job.ends.src}, lane.queue());
+    lane.mark(buffer);
     return steps.from_buffer;
   };
 
   StridedCopy next = fetch(*box, 0);
-  for (std::size_t slot = 0; box; slot ^= 1U) {
+  for (std::size_t buffer = 0; box; buffer ^= 1U) {
     const StridedCopy arriving = next;
     box = job.tickets.take();
-    if (box) next = fetch(*box, slot ^ 1U);
-    lane.wait(slot);
+    if (box) next = fetch(*box, buffer ^ 1U);
+    lane.wait(buffer);
     drain(job, arriving);
   }
 }
 
-void Staging::drain(const Job& job, const StridedCopy& from_slot) {
+void Staging::drain(const Job& job, const StridedCopy& from_buffer) {
   if (!job.ends.dst.place.on_gpu()) {
-    copy_run_by_run(from_slot, stores_for(job.bytes));
+    copy_run_by_run(from_buffer, stores_for(job.bytes));
     return;
   }
   const Queue queue{job.ends.dst.place.device, nullptr};
-  launcher_.copy(from_slot, {job.ends.dst, kSlot}, queue);
+  launcher_.copy(from_buffer, {job.ends.dst, kBuffer}, queue);
   backend_.sync_stream(queue);
 }
 

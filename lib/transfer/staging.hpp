@@ -1,7 +1,7 @@
 // Copies that pass through pinned buffers: pageable memory to or from a GPU, and between GPUs that are not peers.
 //
-// The copy is cut into boxes, which several threads pull through their lanes. A slot holds its box in the host's order,
-// so the CPU only moves runs, and the GPU does any rearranging.
+// The copy is cut into boxes, which several threads pull through their lanes. A buffer holds its box in the host's
+// order, so the CPU only moves runs, and the GPU does any rearranging.
 #pragma once
 
 #include "base/workers.hpp"
@@ -33,7 +33,7 @@ class Staging {
   void copy_unpinned(const StridedCopy& box, Endpoints ends);
   void upload(Job& job, Lanes::Lease& lane, std::optional<int64_t> box);
   void download(Job& job, Lanes::Lease& lane, std::optional<int64_t> box);
-  void drain(const Job& job, const StridedCopy& from_slot);
+  void drain(const Job& job, const StridedCopy& from_buffer);
 
   Backend& backend_;
   Launcher& launcher_;

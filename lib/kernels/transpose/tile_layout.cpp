@@ -13,7 +13,7 @@ constexpr int64_t kShortStretchBytes = 16 * KiB;
 
 // Tiles that run at the same time should make long stretches on both sides, so each next axis of the walk lengthens
 // the shorter. Writes matter more, so the first goes along the destination unless the source's rows take only a few
-// tiles to finish. Whole axes come first; they only decide the order of the rows, where a short halo's must be last.
+// tiles to finish. Whole axes come first; they only decide the order of the rows, where a short margin's must be last.
 PerAxis<int> walking_order(const TileProblem& problem, const TileRules& rules, const TileShape& shape) {
   const PerAxis<int> dst_order = fastest_first(problem.axes, Side::dst);
   const PerAxis<int> src_order = fastest_first(problem.axes, Side::src);
@@ -50,7 +50,7 @@ TilePlan describe(const TileProblem& problem, const TileRules& rules, const Tile
 
   TilePlan plan{};
   plan.word = problem.word;
-  plan.row_alignment = shape.halo_steps > 0 ? rules.sector : 1;
+  plan.row_alignment = shape.margin_steps > 0 ? rules.sector : 1;
   plan.swizzle_shift = kNoSwizzle;
   plan.load_alignment = rules.load_alignment;
   const int64_t whole_row_bytes = problem.axes[shape.dst.last_axis].extent * shape.dst.step_bytes;

@@ -23,7 +23,7 @@ TileRules gpu_tile_rules(int word, int warp_threads) {
           .dst_row_cost = 28,
           .ragged_src_row_cost = 19,
           .ragged_dst_row_cost = 230,
-          .halo_cost = 0.5,
+          .margin_cost = 0.5,
           .gather_cost = 1.1,
           .column_cost = 4,
           .most_tiles_src_first = 16,
@@ -44,7 +44,7 @@ TileRules cpu_tile_rules() {
           .dst_row_cost = 192,
           .ragged_src_row_cost = 64,
           .ragged_dst_row_cost = 512,
-          .halo_cost = 1,
+          .margin_cost = 1,
           .gather_cost = 0,
           .column_cost = 0,
           .most_tiles_src_first = 8,
@@ -72,8 +72,8 @@ class TileSearch {
         const PerAxis<int64_t> size = tile_with_source_rows(row_bytes / problem_.word);
         if (size == previous) continue;
         previous = size;
-        for (const bool halo : {false, true}) {
-          const std::optional<TileShape> shape = shape_tile(problem_, rules_, size, halo);
+        for (const bool margin : {false, true}) {
+          const std::optional<TileShape> shape = shape_tile(problem_, rules_, size, margin);
           if (shape && (!best_ || shape->cost < best_->cost)) best_ = shape;
         }
       }

@@ -3,10 +3,10 @@
 // A tile is a box of the array that is read in long source rows into a buffer (shared memory on a GPU, cache on a CPU)
 // and written from there in long destination rows. A row may cover several short axes.
 //
-// Two devices make odd extents as fast as round ones. Every stride in the buffer equals the source's modulo 16, so that
-// rows are read in aligned 16-byte chunks wherever they begin. And a tile reads a little past its end, the halo, so
+// Two tricks make odd extents as fast as round ones. Every stride in the buffer equals the source's modulo 16, so that
+// rows are read in aligned 16-byte chunks wherever they begin. And a tile reads a little past its end, the margin, so
 // that it can move both ends of each destination row up to a sector boundary and never write part of a sector. Where a
-// row ends with its axis, the halo is the beginning of the next row in memory.
+// row ends with its axis, the margin is the beginning of the next row in memory.
 #pragma once
 
 #include <optional>
@@ -28,7 +28,7 @@ struct TileRules {
   double dst_row_cost;
   double ragged_src_row_cost;  // more for a row that does not begin and end on a sector boundary
   double ragged_dst_row_cost;
-  double halo_cost;              // for each byte of it
+  double margin_cost;            // for each byte of it
   double gather_cost;            // for each word that a thread reads from the buffer, or would if it were not idle
   double column_cost;            // for each entry of the column table
   int64_t most_tiles_src_first;  // see walking_order
@@ -44,7 +44,7 @@ struct TileAxis {
   int64_t dst_stride;
   int64_t src_stride;
   int extent;
-  int size;  // in a tile, without the halo
+  int size;  // in a tile, without the margin
   int buffer_stride;
   Divisor tiles;
   Divisor dst_rows;  // 1 for the axes that make up a row
@@ -55,7 +55,7 @@ struct TileSide {
   int rows;
   int last_axis;   // the slowest of the axes that make up a row, and the only one that an edge may cut short
   int step_bytes;  // of a row, for each step along that axis
-  int most_bytes;  // with the halo
+  int most_bytes;  // with the margin
   Divisor chunks;  // enough for the longest row at the worst alignment
 };
 
@@ -68,7 +68,7 @@ struct TilePlan {
   int word;
   int tiles;
   int rank;
-  int row_alignment;  // of the cuts between destination rows: the sector with a halo, else 1
+  int row_alignment;  // of the cuts between destination rows: the sector with a margin, else 1
   int load_alignment;
   int swizzle_shift;
   bool has_ragged_ends;  // some destination row does not begin and end on a chunk boundary

@@ -12,8 +12,8 @@ constexpr int64_t kLongRowBytes = 512;
 // Bounds the column table.
 constexpr int64_t kLongestColumnPeriod = 512;
 
-// An axis along which the tile takes a single step joins the row only for a halo to run on along it.
-RowShape shape_rows(const TileProblem& problem, Side side, const PerAxis<int64_t>& size, bool halo) {
+// An axis along which the tile takes a single step joins the row only for a margin to run on along it.
+RowShape shape_rows(const TileProblem& problem, Side side, const PerAxis<int64_t>& size, bool margin) {
   RowShape rows;
   for (const int k : problem.rows(side).order) {
     const int64_t step = problem.axes[k].stride(side);
@@ -21,7 +21,7 @@ RowShape shape_rows(const TileProblem& problem, Side side, const PerAxis<int64_t
         step * size[k] > kLongestRowBytes || (side == Side::dst && step > kLongestColumnPeriod * problem.word);
     // A longer row would only need a longer column table.
     const bool long_enough = side == Side::dst && step >= kLongRowBytes && rows.start_bits % kGpuLineBytes == 0;
-    if (rows.axis_set != 0 && ((size[k] == 1 && !halo) || too_long || long_enough)) break;
+    if (rows.axis_set != 0 && ((size[k] == 1 && !margin) || too_long || long_enough)) break;
     rows.axis_set |= 1U << k;
     rows.last_axis = k;
     rows.step_bytes = step;
@@ -36,9 +36,9 @@ RowShape shape_rows(const TileProblem& problem, Side side, const PerAxis<int64_t
   return rows;
 }
 
-// Leaves out the source rows that a long step of halo can do without. Unless a slower axis multiplies them, they are
+// Leaves out the source rows that a long step of margin can do without. Unless a slower axis multiplies them, they are
 // the last in the buffer, which follows the destination's order, and the last by number, which walking_order sees to.
-void shorten_halo(const TileProblem& problem, TileShape& shape, int64_t overhang) {
+void shorten_margin(const TileProblem& problem, TileShape& shape, int64_t overhang) {
   for (int k = shape.size.size() - 1; k >= 0; --k) {
     if (k == shape.dst.last_axis || shape.src.covers(k) || shape.size[k] == 1) continue;
     if (!shape.dst.covers(k)) return;
@@ -50,17 +50,17 @@ void shorten_halo(const TileProblem& problem, TileShape& shape, int64_t overhang
 }
 
 // False if the rows have no use for one.
-bool add_halo(const TileProblem& problem, const TileRules& rules, TileShape& shape) {
+bool add_margin(const TileProblem& problem, const TileRules& rules, TileShape& shape) {
   const int k = shape.dst.last_axis;
   const int64_t overhang = shape.dst.worst_misalignment(rules.sector);
   if (overhang == 0 || shape.dst.most_bytes < overhang || shape.size[k] == problem.axes[k].extent) return false;
-  shape.halo_steps = ceil_div(overhang, shape.dst.step_bytes);
+  shape.margin_steps = ceil_div(overhang, shape.dst.step_bytes);
   shape.dst.most_bytes += overhang;
   if (shape.src.covers(k)) {
     shape.src.most_bytes = shape.loaded(k) * shape.src.step_bytes;
   } else {
     shape.src.count = shape.src.count / shape.size[k] * shape.loaded(k);
-    if (shape.halo_steps == 1) shorten_halo(problem, shape, overhang);
+    if (shape.margin_steps == 1) shorten_margin(problem, shape, overhang);
   }
   return true;
 }
@@ -77,14 +77,14 @@ double cost_of(const TileProblem& problem, const TileRules& rules, const TileSha
 
   const bool src_is_ragged = (shape.src.start_bits | shape.src.most_bytes) % rules.sector != 0;
   const bool dst_is_ragged = (shape.dst.start_bits | shape.dst.most_bytes) % rules.sector != 0;
-  // With a halo, the ends of the last axis remain.
-  const double ragged_share = shape.halo_steps > 0 ? 1 / tiles_along(shape.dst.last_axis) : dst_is_ragged ? 1 : 0;
+  // With a margin, the ends of the last axis remain.
+  const double ragged_share = shape.margin_steps > 0 ? 1 / tiles_along(shape.dst.last_axis) : dst_is_ragged ? 1 : 0;
   const int64_t gathered =
       round_up(shape.dst.count * shape.dst_chunks(), rules.warp_threads) * (kChunkBytes / problem.word);
   return tiles * (rules.tile_cost +
                   (rules.src_row_cost + (src_is_ragged ? rules.ragged_src_row_cost : 0)) * real(shape.src.count) +
                   (rules.dst_row_cost + ragged_share * rules.ragged_dst_row_cost) * real(shape.dst.count) +
-                  rules.halo_cost * real(shape.src.count * shape.src.most_bytes - payload) +
+                  rules.margin_cost * real(shape.src.count * shape.src.most_bytes - payload) +
                   rules.gather_cost * real(gathered) + rules.column_cost * shape.column_entries(problem.word));
 }
 
@@ -149,9 +149,9 @@ BufferLayout lay_out_buffer(const TileProblem& problem, const TileRules& rules, 
 }
 
 std::optional<TileShape> shape_tile(const TileProblem& problem, const TileRules& rules, const PerAxis<int64_t>& size,
-                                    bool halo) {
-  TileShape shape{size, shape_rows(problem, Side::dst, size, halo), shape_rows(problem, Side::src, size, false)};
-  if ((halo && !add_halo(problem, rules, shape)) || std::max(shape.src.count, shape.dst.count) > rules.most_rows ||
+                                    bool margin) {
+  TileShape shape{size, shape_rows(problem, Side::dst, size, margin), shape_rows(problem, Side::src, size, false)};
+  if ((margin && !add_margin(problem, rules, shape)) || std::max(shape.src.count, shape.dst.count) > rules.most_rows ||
       std::max(shape.src.most_bytes, shape.dst.most_bytes) > kMostRowBytes) {
     return std::nullopt;
   }

@@ -7,7 +7,7 @@
 
 namespace fundal {
 
-// Without the halo. Longer rows gain nothing, and their lengths must fit 16 bits.
+// Without the margin. Longer rows gain nothing, and their lengths must fit 16 bits.
 constexpr int64_t kLongestRowBytes = 16'000;
 
 // The axes that can make up a row on one side: those that follow each other without a gap, fastest first.
@@ -60,15 +60,15 @@ struct TileShape {
   PerAxis<int64_t> size;
   RowShape dst;
   RowShape src;
-  int64_t halo_steps = 0;  // along the destination rows' last axis
+  int64_t margin_steps = 0;  // along the destination rows' last axis
 
-  // Of a long step, the halo needs only the beginning: it stops this many steps short along a faster axis.
+  // Of a long step, the margin needs only the beginning: it stops this many steps short along a faster axis.
   int short_axis = kNoAxis;
   int64_t steps_short = 0;
 
   double cost = 0;
 
-  [[nodiscard]] int64_t loaded(int axis) const { return size[axis] + (axis == dst.last_axis ? halo_steps : 0); }
+  [[nodiscard]] int64_t loaded(int axis) const { return size[axis] + (axis == dst.last_axis ? margin_steps : 0); }
 
   // Enough for the longest row at the worst alignment.
   [[nodiscard]] int64_t src_chunks(const TileRules& rules) const;
@@ -86,8 +86,8 @@ struct BufferLayout {
 // `padding` is added to the distance between neighbouring source rows.
 BufferLayout lay_out_buffer(const TileProblem& problem, const TileRules& rules, const TileShape& shape, int padding);
 
-// Nothing if the tile breaks a limit, or was to have a halo and has no use for one.
+// Nothing if the tile breaks a limit, or was to have a margin and has no use for one.
 std::optional<TileShape> shape_tile(const TileProblem& problem, const TileRules& rules, const PerAxis<int64_t>& size,
-                                    bool halo);
+                                    bool margin);
 
 }  // namespace fundal
