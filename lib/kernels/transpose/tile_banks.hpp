@@ -5,14 +5,14 @@
 
 namespace fundal {
 
-struct GatherCost {
+struct ReadCost {
   double total;         // to compare plans for the same tile by
   bool is_good_enough;  // fewer conflicts would not make the kernel faster
 };
 
 inline bool is_interleaved(const TilePlan& plan) { return plan.chunks_together.value() < plan.dst.chunks.value(); }
 
-// Sets the swizzle with which a sample of the tile's warps gathers most cheaply.
-GatherCost choose_swizzle(TilePlan& plan, const std::byte* dst, const std::byte* src, int warp_threads);
+// Sets the swizzle with which a sample of the tile's warps reads most cheaply.
+ReadCost choose_swizzle(TilePlan& plan, const std::byte* dst, const std::byte* src, int warp_threads);
 
 }  // namespace fundal

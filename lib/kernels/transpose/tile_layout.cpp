@@ -105,10 +105,10 @@ TilePlan lay_out_tiles(const TileProblem& problem, const TileRules& rules, const
   TilePlan best = describe(problem, rules, shape, order, 0);
   if (!rules.banked) return best;
 
-  GatherCost least = choose_swizzle(best, problem.dst, problem.src, rules.warp_threads);
+  ReadCost least = choose_swizzle(best, problem.dst, problem.src, rules.warp_threads);
   const auto consider = [&](TilePlan plan) {
     if (plan.buffer_bytes > rules.most_buffer_bytes) return;
-    const GatherCost cost = choose_swizzle(plan, problem.dst, problem.src, rules.warp_threads);
+    const ReadCost cost = choose_swizzle(plan, problem.dst, problem.src, rules.warp_threads);
     if (cost.total >= least.total) return;
     best = plan;
     least = cost;

@@ -13,6 +13,7 @@ struct alignas(16) TileRow {
   std::int16_t end;
 };
 
+// Leaves room in 16 bits for moving the ends of a row.
 constexpr int kMostRowBytes = 32'000;
 
 template <class Word>
@@ -21,11 +22,13 @@ constexpr int kWordsPerChunk = kChunkBytes / int{sizeof(Word)};
 // Pairs of chunks start on a sector boundary, so that no sector is shared between two warps.
 constexpr int kStoreAlignment = 2 * kChunkBytes;
 
+// A shift that leaves no bits to mix in.
 constexpr int kNoSwizzle = 31;
 
 // The slots of two neighbouring columns, in 16 bits each. Narrow words find both with one look-up, add and swizzle.
 using ColumnPair = std::uint32_t;
 constexpr ColumnPair kInBothHalves = 0x10001;
+constexpr ColumnPair kLowHalf = 0xFFFF;
 
 // A block's shared memory.
 struct TileBuffer {
@@ -41,10 +44,12 @@ struct TileBuffer {
         columns(reinterpret_cast<ColumnPair*>(dst_rows + plan.dst.rows)) {}
 };
 
-// Spreads a column of the buffer over the banks. Chunks move whole.
+// Spreads a column of the buffer over the banks, by mixing higher bits of a slot into the three that choose its chunk
+// within a line. Chunks move whole.
 constexpr int kSwizzledBits = 0x70;
 FUNDAL_DEVICE int swizzled(int slot, int shift) { return slot ^ ((slot >> shift) & kSwizzledBits); }
 
+// The numbers of the tile and of the row each have a digit for every axis.
 template <Side kSide>
 FUNDAL_DEVICE TileRow find_row(const TilePlan& plan, const std::byte* dst, const std::byte* src, int tile, int row) {
   const TileSide& side = kSide == Side::dst ? plan.dst : plan.src;
@@ -69,6 +74,7 @@ FUNDAL_DEVICE TileRow find_row(const TilePlan& plan, const std::byte* dst, const
   int begin = 0;
   int end = inside ? smaller(side.most_bytes, (last.extent - first_step) * side.step_bytes) : 0;
   if (kSide == Side::dst) {
+    // Neighbouring tiles move the cut between them up to the same boundary, so each byte is still written once.
     const int misalignment = (low_bits(dst, plan.row_alignment) + static_cast<int>(offset & 0xFFFF));
     const auto moved_up = [&](int cut) { return cut + (-(misalignment + cut) & (plan.row_alignment - 1)); };
     if (first_step > 0) begin = moved_up(0);
@@ -131,7 +137,7 @@ FUNDAL_DEVICE void load_tile(const TilePlan& plan, const TileBuffer& buffer, con
     const int bytes = smaller(kChunkBytes, row.end - first);
     if (plan.src_is_whole_chunks || (offset >= plan.src_begin && offset + kChunkBytes <= plan.src_end)) {
       block.fetch_chunk(to, src + offset, bytes);
-    } else {
+    } else {  // the chunk reaches outside the source, where there may be no memory
       for (int k = first < 0 ? -first : 0; k < bytes; ++k) to[k] = src[offset + k];
     }
   }

@@ -2,6 +2,7 @@
 #include "kernels/transpose/tile_plan.hpp"
 
 #include <bit>
+#include <functional>
 
 #include "kernels/transpose/tile_layout.hpp"
 
@@ -24,7 +25,7 @@ TileRules gpu_tile_rules(int word, int warp_threads) {
           .ragged_src_row_cost = 19,
           .ragged_dst_row_cost = 230,
           .margin_cost = 0.5,
-          .gather_cost = 1.1,
+          .read_cost = 1.1,
           .column_cost = 4,
           .most_tiles_src_first = 16,
           .load_alignment = word >= 8 ? kGpuLineBytes : 32,
@@ -45,7 +46,7 @@ TileRules cpu_tile_rules() {
           .ragged_src_row_cost = 64,
           .ragged_dst_row_cost = 512,
           .margin_cost = 1,
-          .gather_cost = 0,
+          .read_cost = 0,
           .column_cost = 0,
           .most_tiles_src_first = 8,
           .load_alignment = kChunkBytes,
@@ -58,14 +59,23 @@ namespace {
 // Shorter rows are better served by plain loops.
 constexpr int64_t kShortestRowBytes = 32;
 
+// A source row leaves room for at least this many in the tile, or the destination's rows would be too short.
+constexpr int64_t kFewestSourceRows = 8;
+
+// Where no tile of the usual size keeps to the limits, smaller ones are tried, down to this part of it.
+constexpr int64_t kSmallestTilePart = 8;
+
 class TileSearch {
  public:
-  TileSearch(const TileProblem& problem, const TileRules& rules) : problem_(problem), rules_(rules) {}
+  using Consider = std::function<void(const TileShape&)>;
+
+  TileSearch(const TileProblem& problem, const TileRules& rules, Consider consider)
+      : problem_(problem), rules_(rules), consider_(std::move(consider)) {}
 
   // Tries a ladder of source row lengths, and gives the destination the rest of the tile.
   void try_tiles_of(int64_t tile_bytes) {
     most_words_ = tile_bytes / problem_.word;
-    const int64_t most_row_bytes = std::min(tile_bytes / 8, 2 * problem_.src_rows.longest_bytes);
+    const int64_t most_row_bytes = std::min(tile_bytes / kFewestSourceRows, 2 * problem_.src_rows.longest_bytes);
     PerAxis<int64_t> previous;
     for (int64_t octave = kShortestRowBytes; octave <= most_row_bytes; octave *= 2) {
       for (const int64_t row_bytes : {octave, octave * 3 / 2}) {
@@ -73,14 +83,11 @@ class TileSearch {
         if (size == previous) continue;
         previous = size;
         for (const bool margin : {false, true}) {
-          const std::optional<TileShape> shape = shape_tile(problem_, rules_, size, margin);
-          if (shape && (!best_ || shape->cost < best_->cost)) best_ = shape;
+          if (const std::optional<TileShape> shape = shape_tile(problem_, rules_, size, margin)) consider_(*shape);
         }
       }
     }
   }
-
-  [[nodiscard]] const std::optional<TileShape>& best() const { return best_; }
 
  private:
   [[nodiscard]] PerAxis<int64_t> tile_with_source_rows(int64_t row_words) const {
@@ -123,7 +130,8 @@ class TileSearch {
     int64_t grain = 1;
     for (int64_t boundary = kGpuLineBytes; boundary >= rules_.sector && grain == 1; boundary /= 2) {
       const int64_t wanted = std::max(grain_for(Side::dst, k, boundary), grain_for(Side::src, k, boundary));
-      if (most / wanted * wanted * 4 >= most * 3) grain = wanted;
+      const bool keeps_three_quarters = most / wanted * wanted * 4 >= most * 3;
+      if (keeps_three_quarters) grain = wanted;
     }
     return round_up(ceil_div(extent, ceil_div(extent, most / grain * grain)), grain);
   }
@@ -137,23 +145,35 @@ class TileSearch {
 
   const TileProblem& problem_;
   const TileRules& rules_;
+  Consider consider_;
   int64_t most_words_ = 0;
-  std::optional<TileShape> best_;
 };
 
 }  // namespace
 
+void for_each_candidate(const TileProblem& problem, const TileRules& rules,
+                        const std::function<void(const TileShape&)>& consider) {
+  if (std::min(problem.dst_rows.longest_bytes, problem.src_rows.longest_bytes) < kShortestRowBytes) return;
+  bool has_found_any = false;
+  TileSearch search(problem, rules, [&](const TileShape& shape) {
+    has_found_any = true;
+    consider(shape);
+  });
+  if (rules.most_tile_bytes > rules.usual_tile_bytes) search.try_tiles_of(rules.most_tile_bytes);
+  for (int64_t part = 1; part <= kSmallestTilePart; part *= 2) {
+    search.try_tiles_of(rules.usual_tile_bytes / part);
+    if (has_found_any) return;
+  }
+}
+
 std::optional<TilePlan> plan_tiles(const StridedCopy& copy, const TileRules& rules) {
   const TileProblem problem(copy);
-  if (std::min(problem.dst_rows.longest_bytes, problem.src_rows.longest_bytes) < kShortestRowBytes) return std::nullopt;
-
-  TileSearch search(problem, rules);
-  if (rules.most_tile_bytes > rules.usual_tile_bytes) search.try_tiles_of(rules.most_tile_bytes);
-  for (int64_t bytes = rules.usual_tile_bytes; bytes >= rules.usual_tile_bytes / 8; bytes /= 2) {
-    search.try_tiles_of(bytes);
-    if (const std::optional<TileShape>& shape = search.best()) return lay_out_tiles(problem, rules, *shape);
-  }
-  return std::nullopt;
+  std::optional<TileShape> cheapest;
+  for_each_candidate(problem, rules, [&](const TileShape& shape) {
+    if (!cheapest || shape.cost < cheapest->cost) cheapest = shape;
+  });
+  if (!cheapest) return std::nullopt;
+  return lay_out_tiles(problem, rules, *cheapest);
 }
 
 }  // namespace fundal

@@ -3,10 +3,27 @@
 // A tile is a box of the array that is read in long source rows into a buffer (shared memory on a GPU, cache on a CPU)
 // and written from there in long destination rows. A row may cover several short axes.
 //
+//        source                      buffer                    destination
+//     . . . . . . . .
+//     . a b c d . . .     load     a b c d _      store      . . . . . . .
+//     . e f g h . . .    ------>   e f g h _     ------>     . a e i m . .
+//     . i j k l . . .    by rows   i j k l _    by columns   . b f j n . .
+//     . m n o p . . .              m n o p _                 . c g k o . .
+//     . + + + + . . .              + + + + _                 . d h l p . .
+//
+// A destination row is a column of the buffer. A byte's place in the buffer is its slot, and _ is padding.
+//
 // Two tricks make odd extents as fast as round ones. Every stride in the buffer equals the source's modulo 16, so that
-// rows are read in aligned 16-byte chunks wherever they begin. And a tile reads a little past its end, the margin, so
-// that it can move both ends of each destination row up to a sector boundary and never write part of a sector. Where a
-// row ends with its axis, the margin is the beginning of the next row in memory.
+// rows are read in aligned 16-byte chunks wherever they begin. And a tile reads a little past its end, the margin (+),
+// so that it can move both ends of each destination row up to a sector boundary and never write part of a sector. Where
+// a row ends with its axis, the margin is the beginning of the next row in memory.
+//
+// Read the folder in this order:
+//
+//   tile_plan.cpp     proposes sizes for the tile         tile_kernel.hpp   the three steps of a block
+//   tile_shape.cpp    finds their rows, and prices them   tile_load.hpp     finding the rows, and loading them
+//   tile_layout.cpp   turns the cheapest into a plan      tile_store.hpp    storing the columns
+//   tile_banks.cpp    spreads its columns over the banks
 #pragma once
 
 #include <optional>
@@ -16,7 +33,7 @@
 
 namespace fundal {
 
-// What the hardware likes. Costs are in bytes of traffic.
+// What the hardware likes. Costs are in bytes of traffic; docs/performance.md says how to fit them to another GPU.
 struct TileRules {
   int64_t usual_tile_bytes;
   int64_t most_tile_bytes;
@@ -29,7 +46,7 @@ struct TileRules {
   double ragged_src_row_cost;  // more for a row that does not begin and end on a sector boundary
   double ragged_dst_row_cost;
   double margin_cost;            // for each byte of it
-  double gather_cost;            // for each word that a thread reads from the buffer, or would if it were not idle
+  double read_cost;              // for each word that a thread reads from the buffer, or would if it were not idle
   double column_cost;            // for each entry of the column table
   int64_t most_tiles_src_first;  // see walking_order
   int load_alignment;            // of the address that the threads of a source row count their chunks from

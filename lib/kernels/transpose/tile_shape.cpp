@@ -7,11 +7,13 @@
 namespace fundal {
 namespace {
 
+// An aligned destination row of this length is written at full speed.
 constexpr int64_t kLongRowBytes = 512;
 
 // Bounds the column table.
 constexpr int64_t kLongestColumnPeriod = 512;
 
+// Joins axes into a row, fastest first, until the tile cuts one short or the row is long enough.
 // An axis along which the tile takes a single step joins the row only for a margin to run on along it.
 RowShape shape_rows(const TileProblem& problem, Side side, const PerAxis<int64_t>& size, bool margin) {
   RowShape rows;
@@ -49,7 +51,8 @@ void shorten_margin(const TileProblem& problem, TileShape& shape, int64_t overha
   }
 }
 
-// False if the rows have no use for one.
+// Lengthens the tile along the destination rows, by as much as a row can begin past a sector boundary.
+// False if the rows have no use for that.
 bool add_margin(const TileProblem& problem, const TileRules& rules, TileShape& shape) {
   const int k = shape.dst.last_axis;
   const int64_t overhang = shape.dst.worst_misalignment(rules.sector);
@@ -65,27 +68,39 @@ bool add_margin(const TileProblem& problem, const TileRules& rules, TileShape& s
   return true;
 }
 
+double real(int64_t number) { return static_cast<double>(number); }
+
+double tiles_along(const TileProblem& problem, const TileShape& shape, int axis) {
+  return real(ceil_div(problem.axes[axis].extent, shape.size[axis]));
+}
+
+bool is_ragged(const RowShape& rows, const TileRules& rules) {
+  return (rows.start_bits | rows.most_bytes) % rules.sector != 0;
+}
+
+// With a margin, only the rows at the ends of the last axis stay ragged.
+double share_of_ragged_dst_rows(const TileProblem& problem, const TileRules& rules, const TileShape& shape) {
+  if (shape.margin_steps > 0) return 1 / tiles_along(problem, shape, shape.dst.last_axis);
+  return is_ragged(shape.dst, rules) ? 1 : 0;
+}
+
+// What the whole copy costs beyond moving its bytes. Linear in the rules' costs, which is what lets them be fitted.
 double cost_of(const TileProblem& problem, const TileRules& rules, const TileShape& shape) {
-  const auto real = [](int64_t number) { return static_cast<double>(number); };
-  const auto tiles_along = [&](int k) { return real(ceil_div(problem.axes[k].extent, shape.size[k])); };
-  int64_t payload = problem.word;
+  int64_t useful_bytes = problem.word;
   double tiles = 1;
   for (int k = 0; k < shape.size.size(); ++k) {
-    payload *= shape.size[k];
-    tiles *= tiles_along(k);
+    useful_bytes *= shape.size[k];
+    tiles *= tiles_along(problem, shape, k);
   }
-
-  const bool src_is_ragged = (shape.src.start_bits | shape.src.most_bytes) % rules.sector != 0;
-  const bool dst_is_ragged = (shape.dst.start_bits | shape.dst.most_bytes) % rules.sector != 0;
-  // With a margin, the ends of the last axis remain.
-  const double ragged_share = shape.margin_steps > 0 ? 1 / tiles_along(shape.dst.last_axis) : dst_is_ragged ? 1 : 0;
-  const int64_t gathered =
+  const double each_src_row = rules.src_row_cost + (is_ragged(shape.src, rules) ? rules.ragged_src_row_cost : 0);
+  const double each_dst_row =
+      rules.dst_row_cost + share_of_ragged_dst_rows(problem, rules, shape) * rules.ragged_dst_row_cost;
+  const int64_t margin_bytes = shape.src.count * shape.src.most_bytes - useful_bytes;
+  const int64_t words_read =
       round_up(shape.dst.count * shape.dst_chunks(), rules.warp_threads) * (kChunkBytes / problem.word);
-  return tiles * (rules.tile_cost +
-                  (rules.src_row_cost + (src_is_ragged ? rules.ragged_src_row_cost : 0)) * real(shape.src.count) +
-                  (rules.dst_row_cost + ragged_share * rules.ragged_dst_row_cost) * real(shape.dst.count) +
-                  rules.margin_cost * real(shape.src.count * shape.src.most_bytes - payload) +
-                  rules.gather_cost * real(gathered) + rules.column_cost * shape.column_entries(problem.word));
+  return tiles * (rules.tile_cost + each_src_row * real(shape.src.count) + each_dst_row * real(shape.dst.count) +
+                  rules.margin_cost * real(margin_bytes) + rules.read_cost * real(words_read) +
+                  rules.column_cost * shape.column_entries(problem.word));
 }
 
 }  // namespace
@@ -134,6 +149,7 @@ BufferLayout lay_out_buffer(const TileProblem& problem, const TileRules& rules, 
       layout.stride[k] = problem.axes[k].src_stride;
     } else if (shape.loaded(k) > 1) {
       int64_t stride = span + gap + std::exchange(padding, 0);
+      // Equal to the source's stride modulo a chunk, so that a chunk that is aligned there is aligned here.
       stride += (problem.axes[k].src_stride - stride) & (kChunkBytes - 1);
       // An odd number of lines visits every set of a cache.
       if (!rules.banked && (stride + kCpuLineBytes / 2) / kCpuLineBytes % 2 == 0) stride += kCpuLineBytes;

@@ -1,6 +1,7 @@
 // From the size of a tile to its rows, its place in the buffer and its cost.
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "kernels/transpose/tile_plan.hpp"
@@ -89,5 +90,9 @@ BufferLayout lay_out_buffer(const TileProblem& problem, const TileRules& rules, 
 // Nothing if the tile breaks a limit, or was to have a margin and has no use for one.
 std::optional<TileShape> shape_tile(const TileProblem& problem, const TileRules& rules, const PerAxis<int64_t>& size,
                                     bool margin);
+
+// The tiles that the planner chooses among. In tile_plan.cpp.
+void for_each_candidate(const TileProblem& problem, const TileRules& rules,
+                        const std::function<void(const TileShape&)>& consider);
 
 }  // namespace fundal

@@ -5,66 +5,82 @@
 
 namespace fundal {
 
-// Reads the words of a destination row out of the buffer, from a given byte on and no further than a chunk.
-// The two switches spare plain transposes the instructions, which narrow words are short of.
+// A chunk is read as four quarters of 32 bits.
+constexpr int kQuarters = 4;
+
+// Reads the words of a destination row, which is a column of the buffer, from a given byte on and no further than a
+// chunk. The two switches spare plain transposes the instructions, which narrow words are short of:
+//
+//   kTabled     the row covers several axes, so the slots of its words come from the column table, not from one stride
+//   kSwizzled   slots pass through swizzled()
 template <class Word, bool kTabled, bool kSwizzled>
-class Gather {
+class ColumnReader {
  public:
-  FUNDAL_DEVICE Gather(const TilePlan& plan, const TileBuffer& buffer, const TileRow& row, int first_byte)
+  FUNDAL_DEVICE ColumnReader(const TilePlan& plan, const TileBuffer& buffer, const TileRow& row, int first_byte)
       : data_(buffer.data), step_(plan.axes[plan.dst.last_axis].buffer_stride), shift_(plan.swizzle_shift) {
-    int column = static_cast<int>(static_cast<unsigned>(first_byte) / sizeof(Word));
+    int steps = static_cast<int>(static_cast<unsigned>(first_byte) / sizeof(Word));
     if (kTabled) {
-      const auto phase = static_cast<unsigned>(plan.column_period.take_digit(column));
+      // Whole periods are steps along the last axis; the table has the rest.
+      const auto word_in_period = static_cast<unsigned>(plan.column_period.take_digit(steps));
       constexpr auto kWords = unsigned{kWordsPerChunk<Word>};
-      columns_ = buffer.columns + phase / kWords * unsigned{column_line_length(sizeof(Word))} + phase % kWords;
+      const unsigned line = word_in_period / kWords;
+      columns_ = buffer.columns + line * unsigned{column_line_length(sizeof(Word))} + word_in_period % kWords;
     }
-    slot_ = row.slot + column * step_;
+    slot_ = row.slot + steps * step_;
   }
 
-  // A piece at least a word wide, from word `first` on.
+  // As many words, from number `first` on, as fill a Piece.
   template <class Piece>
   [[nodiscard]] FUNDAL_DEVICE Piece piece(int first) const {
     if constexpr (sizeof(Piece) == sizeof(Word)) {
-      const int slot = slot_ + (kTabled ? static_cast<int>(columns_[first] & 0xFFFFU) : first * step_);
-      return load<Piece>(data_ + (kSwizzled ? swizzled(slot, shift_) : slot));
+      return one_word(first);
     } else if constexpr (sizeof(Piece) == 2 * sizeof(Word) && sizeof(Word) < 4) {
-      return static_cast<Piece>(pair(first));
+      return static_cast<Piece>(two_narrow_words(first));
     } else if constexpr (sizeof(Piece) == 4) {
-      return pair(first) + (pair(first + 2) << 16U);
+      return two_narrow_words(first) + (two_narrow_words(first + 2) << 16U);
     } else {
-      return piece<std::uint32_t>(first) | std::uint64_t{piece<std::uint32_t>(first + kWordsPerChunk<Word> / 4)} << 32U;
+      return piece<std::uint32_t>(first) | std::uint64_t{piece<std::uint32_t>(first + kWordsPerQuarter)} << 32U;
     }
   }
 
-  // Threads 128 bytes apart would want the same banks at the same time, so they begin at different quarters.
   [[nodiscard]] FUNDAL_DEVICE Chunk chunk(int first_quarter) const {
     if constexpr (sizeof(Word) == kChunkBytes) {
-      return piece<Chunk>(0);
+      return one_word(0);
     } else if constexpr (sizeof(Word) == 8) {
-      const auto low = piece<Word>(0);
-      const auto high = piece<Word>(1);
+      const Word low = one_word(0);
+      const Word high = one_word(1);
       return {{std::uint32_t(low), std::uint32_t(low >> 32U), std::uint32_t(high), std::uint32_t(high >> 32U)}};
     } else {
-      const auto quarter = [&](int k) {
-        return piece<std::uint32_t>((k ^ first_quarter) * (kWordsPerChunk<Word> / 4));
-      };
-      Chunk c{{quarter(0), quarter(1), quarter(2), quarter(3)}};
-      if ((first_quarter & 1) != 0) c = {{c.parts[1], c.parts[0], c.parts[3], c.parts[2]}};
-      if ((first_quarter & 2) != 0) c = {{c.parts[2], c.parts[3], c.parts[0], c.parts[1]}};
-      return c;
+      return chunk_by_quarters(first_quarter);
     }
   }
 
  private:
-  [[nodiscard]] FUNDAL_DEVICE unsigned pair(int first) const {
+  static constexpr int kWordsPerQuarter = kWordsPerChunk<Word> / kQuarters;
+
+  [[nodiscard]] FUNDAL_DEVICE Word one_word(int number) const {
+    const int slot = slot_ + (kTabled ? static_cast<int>(columns_[number] & kLowHalf) : number * step_);
+    return load<Word>(data_ + (kSwizzled ? swizzled(slot, shift_) : slot));
+  }
+
+  [[nodiscard]] FUNDAL_DEVICE unsigned two_narrow_words(int first) const {
     constexpr unsigned kBits = 8 * sizeof(Word);
     if constexpr (kTabled) {
       ColumnPair slots = columns_[first] + static_cast<unsigned>(slot_) * kInBothHalves;
       if (kSwizzled) slots ^= (slots >> shift_) & (unsigned{kSwizzledBits} * kInBothHalves);
-      return load<Word>(data_ + (slots & 0xFFFFU)) + (unsigned{load<Word>(data_ + (slots >> 16U))} << kBits);
+      return load<Word>(data_ + (slots & kLowHalf)) + (unsigned{load<Word>(data_ + (slots >> 16U))} << kBits);
     } else {
-      return piece<Word>(first) + (unsigned{piece<Word>(first + 1)} << kBits);
+      return one_word(first) + (unsigned{one_word(first + 1)} << kBits);
     }
+  }
+
+  // Reads the quarters in an order that begins with `first_quarter`, and then puts them back in theirs.
+  [[nodiscard]] FUNDAL_DEVICE Chunk chunk_by_quarters(int first_quarter) const {
+    const auto quarter = [&](int turn) { return piece<std::uint32_t>((turn ^ first_quarter) * kWordsPerQuarter); };
+    Chunk read{{quarter(0), quarter(1), quarter(2), quarter(3)}};
+    if ((first_quarter & 1) != 0) read = {{read.parts[1], read.parts[0], read.parts[3], read.parts[2]}};
+    if ((first_quarter & 2) != 0) read = {{read.parts[2], read.parts[3], read.parts[0], read.parts[1]}};
+    return read;
   }
 
   const std::byte* data_;
@@ -74,61 +90,91 @@ class Gather {
   int shift_;
 };
 
-FUNDAL_DEVICE int first_quarter_of(int chunk) { return chunk >> 3 & 3; }
+// Threads whose chunks are a line apart would want the same banks at the same time, so they begin at different
+// quarters.
+FUNDAL_DEVICE int first_quarter_of(int chunk) {
+  constexpr unsigned kChunksPerLine = kGpuLineBytes / kChunkBytes;
+  return static_cast<int>(static_cast<unsigned>(chunk) / kChunksPerLine % kQuarters);
+}
 
-// Turns a store's number into its row's, and returns its chunk in that row.
-FUNDAL_DEVICE int take_chunk(const TilePlan& plan, int& index) {
-  const int within = plan.chunks_together.take_digit(index);
-  int round = index;
-  index = plan.dst_rows.take_digit(round);
-  return round * plan.chunks_together.value() + within;
+struct ChunkPlace {
+  int row;
+  int chunk;  // in that row
+};
+
+// Which chunk a tile's store of that number writes.
+FUNDAL_DEVICE ChunkPlace place_of_store(const TilePlan& plan, int number) {
+  const int within_group = plan.chunks_together.take_digit(number);
+  const int row = plan.dst_rows.take_digit(number);
+  const int group = number;
+  return {row, group * plan.chunks_together.value() + within_group};
 }
 
 template <class Word, bool kTabled, bool kSwizzled>
 FUNDAL_DEVICE void store_whole_chunks(const TilePlan& plan, const TileBuffer& buffer, std::byte* dst, int thread) {
   const int count = plan.dst.rows * plan.dst.chunks.value();
-  for (int item = thread; item < count; item += kBlockThreads) {
-    int index = item;
-    const int chunk = take_chunk(plan, index);
-    const TileRow row = buffer.dst_rows[index];
+  for (int number = thread; number < count; number += kBlockThreads) {
+    const ChunkPlace place = place_of_store(plan, number);
+    const TileRow row = buffer.dst_rows[place.row];
     std::byte* const start = dst + row.offset;
-    const int first = row.begin - low_bits(start + row.begin, kStoreAlignment) + chunk * kChunkBytes;
+    const int first = row.begin - low_bits(start + row.begin, kStoreAlignment) + place.chunk * kChunkBytes;
     if (first < row.begin || first + kChunkBytes > row.end) continue;
-    store(start + first, Gather<Word, kTabled, kSwizzled>(plan, buffer, row, first).chunk(first_quarter_of(chunk)));
+    const ColumnReader<Word, kTabled, kSwizzled> reader(plan, buffer, row, first);
+    store(start + first, reader.chunk(first_quarter_of(place.chunk)));
   }
 }
 
-// What is left at the two ends of each row, in at most one aligned store of each size. A loop of its own, because
-// otherwise a few threads would hold up nearly every warp.
+// The bytes of a row before its first chunk boundary, or after its last:
+//
+//   |      ....|..........|..........|...       |
+//          head      whole chunks     tail
+struct RaggedEnd {
+  enum class Kind { head, tail, between_boundaries };
+  Kind kind;
+  int first;
+  int bytes;  // none, or fewer, if the row has no such end
+};
+
+FUNDAL_DEVICE RaggedEnd find_ragged_end(const TileRow& row, const std::byte* start, bool is_head) {
+  const int first_boundary = row.begin + (-low_bits(start + row.begin, kChunkBytes) & (kChunkBytes - 1));
+  if (is_head && row.end < first_boundary) return {RaggedEnd::Kind::between_boundaries, row.begin, row.end - row.begin};
+  if (is_head) return {RaggedEnd::Kind::head, row.begin, first_boundary - row.begin};
+  const int last_boundary = row.end - low_bits(start + row.end, kChunkBytes);
+  return {RaggedEnd::Kind::tail, last_boundary, last_boundary < first_boundary ? 0 : row.end - last_boundary};
+}
+
+// An end's length in binary says which pieces it takes. They widen towards the boundary, so each is aligned.
+template <class Piece, class Word, class Reader>
+FUNDAL_DEVICE void store_piece_of_end(const RaggedEnd& end, const Reader& reader, std::byte* to) {
+  constexpr int kPiece = sizeof(Piece);
+  constexpr int kWord = sizeof(Word);
+  if constexpr (kPiece >= kWord) {
+    const int narrower_pieces = end.bytes & (kPiece - 1);
+    const int wider_pieces = end.bytes & (-2 * kPiece);
+    const int offset = end.kind == RaggedEnd::Kind::head ? narrower_pieces : wider_pieces;
+    if ((end.bytes & kPiece) != 0) store(to + offset, reader.template piece<Piece>(offset / kWord));
+  }
+}
+
+// A loop of its own, because otherwise a few threads would hold up nearly every warp.
 template <class Word, bool kTabled>
 FUNDAL_DEVICE void store_ragged_ends(const TilePlan& plan, const TileBuffer& buffer, std::byte* dst, int thread) {
-  for (int item = kBlockThreads - 1 - thread; item < 2 * plan.dst.rows; item += kBlockThreads) {
-    const TileRow row = buffer.dst_rows[item / 2];
-    std::byte* const start = dst + row.offset;
-    const int head_end = row.begin + (-low_bits(start + row.begin, kChunkBytes) & (kChunkBytes - 1));
-    const bool is_head = item % 2 == 0;
-    const int first = is_head ? row.begin : row.end - low_bits(start + row.end, kChunkBytes);
-    const int bytes = (is_head ? smaller<int>(head_end, row.end) : row.end) - first;
-    if (bytes <= 0 || (!is_head && first < head_end)) continue;
+  constexpr int kWord = sizeof(Word);
+  for (int number = kBlockThreads - 1 - thread; number < 2 * plan.dst.rows; number += kBlockThreads) {
+    const TileRow row = buffer.dst_rows[number / 2];
+    const RaggedEnd end = find_ragged_end(row, dst + row.offset, number % 2 == 0);
+    if (end.bytes <= 0) continue;
 
-    const Gather<Word, kTabled, true> gather(plan, buffer, row, first);
-    constexpr int kSize = sizeof(Word);
-    if (is_head && row.end < head_end) {  // the row touches no boundary at all
-      for (int w = 0; w * kSize < bytes; ++w) store(start + first + w * kSize, gather.template piece<Word>(w));
+    const ColumnReader<Word, kTabled, true> reader(plan, buffer, row, end.first);
+    std::byte* const to = dst + row.offset + end.first;
+    if (end.kind == RaggedEnd::Kind::between_boundaries) {
+      for (int word = 0; word * kWord < end.bytes; ++word) store(to + word * kWord, reader.template piece<Word>(word));
       continue;
     }
-    const auto store_piece = [&](auto piece) {
-      constexpr int kPiece = sizeof piece;
-      if constexpr (kPiece >= kSize) {
-        const int offset = bytes & (is_head ? kPiece - 1 : -2 * kPiece);
-        if ((bytes & kPiece) != 0)
-          store(start + first + offset, gather.template piece<decltype(piece)>(offset / kSize));
-      }
-    };
-    store_piece(std::uint8_t{});
-    store_piece(std::uint16_t{});
-    store_piece(std::uint32_t{});
-    store_piece(std::uint64_t{});
+    store_piece_of_end<std::uint8_t, Word>(end, reader, to);
+    store_piece_of_end<std::uint16_t, Word>(end, reader, to);
+    store_piece_of_end<std::uint32_t, Word>(end, reader, to);
+    store_piece_of_end<std::uint64_t, Word>(end, reader, to);
   }
 }
 
