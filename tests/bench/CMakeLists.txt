@@ -15,6 +15,12 @@ target_link_libraries(fundal-bench PRIVATE FUNDAL::c Threads::Threads ${CMAKE_DL
 install(TARGETS fundal-bench)
 install(FILES shapes.csv DESTINATION ${CMAKE_INSTALL_DATADIR}/fundal)
 
+# It links the core itself, and so must lie beside the plugins.
+add_executable(fundal-time-tiles measure.cpp shapes.cpp time_tiles.cpp)
+target_include_directories(fundal-time-tiles PRIVATE ..)
+target_link_libraries(fundal-time-tiles PRIVATE fundal_core)
+set_target_properties(fundal-time-tiles PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+
 foreach(backend IN LISTS FUNDAL_GPU_BACKENDS)
   add_library(fundal-bench-${backend} MODULE)
   fundal_gpu_sources(fundal-bench-${backend} ${backend} vendor_calls.cu)
