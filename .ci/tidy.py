@@ -1,4 +1,4 @@
-"""Runs clang-tidy on every C and C++ file of a build.
+"""Runs clang-tidy on every C and C++ file of a build, and on the CUDA files if it has found a toolkit.
 
 usage: tidy.py BUILD_DIR
 Most of its time goes on the standard headers, so the C++ files of a folder that share their flags are checked as one.
@@ -6,12 +6,14 @@ Most of its time goes on the standard headers, so the C++ files of a folder that
 import json
 import os
 import pathlib
+import re
 import shlex
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
-SETTINGS = pathlib.Path(__file__).resolve().parent.parent / ".clang-tidy"
+ROOT = pathlib.Path(__file__).resolve().parent.parent
+SETTINGS = ROOT / ".clang-tidy"
 
 
 def read_groups(build: pathlib.Path) -> dict[tuple[str, str], list[str]]:
@@ -26,12 +28,29 @@ def read_groups(build: pathlib.Path) -> dict[tuple[str, str], list[str]]:
     return groups
 
 
+def cuda_groups(build: pathlib.Path, folder: pathlib.Path) -> dict[tuple[str, str], list[str]]:
+    """The build calls nvcc itself, so these files are in no compilation database."""
+    found = re.search(r"^CUDAToolkit_NVCC_EXECUTABLE:\w+=(/.*)$", (build / "CMakeCache.txt").read_text(), re.MULTILINE)
+    if not found:
+        print("clang-tidy: skipped the CUDA files, for want of a toolkit")
+        return {}
+    toolkit = pathlib.Path(found[1]).resolve().parent.parent
+    # clang's CUDA wrapper includes these, which not every toolkit has.
+    for header in ("texture_fetch_functions.h", "curand_mtgp32_kernel.h"):
+        (folder / header).touch()
+    flags = shlex.join(["-xcuda", "--cuda-host-only", f"--cuda-path={toolkit}", "-std=c++20", f"-I{folder}",
+                        f"-isystem{toolkit}/include/cccl", f"-I{ROOT}/include", f"-I{ROOT}/lib"])
+    files = [str(file) for top in ("lib", "tests", "examples") for file in (ROOT / top).rglob("*.cu")]
+    return {(file, flags): [file] for file in files}
+
+
 def write_database(build: pathlib.Path) -> list[pathlib.Path]:
     folder = build.resolve() / "tidy"
     folder.mkdir(exist_ok=True)
     units: list[pathlib.Path] = []
     commands = []
-    for (_, flags), files in sorted(read_groups(build).items(), key=lambda group: -len(group[1])):
+    groups = read_groups(build) | cuda_groups(build, folder)
+    for (_, flags), files in sorted(groups.items(), key=lambda group: -len(group[1])):
         unit = pathlib.Path(files[0])
         if len(files) > 1:
             unit = folder / f"{unit.parent.name}{len(units)}.cpp"

@@ -7,7 +7,7 @@ constexpr int kThreads = 128;
 
 __global__ void work(fundal_heap heap, int* a) {
   __shared__ int* b;
-  const int i = threadIdx.x;
+  const int i = static_cast<int>(threadIdx.x);
   if (i == 0) b = static_cast<int*>(fundal_heap_alloc(heap, kThreads * sizeof(int)));
   __syncthreads();
   if (b == nullptr) return;

@@ -1,6 +1,6 @@
 // A program's own kernel, launched on a stream that it is handed.
 __global__ void scale_kernel(double* x, int n, double factor) {
-  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  const int i = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
   if (i < n) x[i] *= factor;
 }
 

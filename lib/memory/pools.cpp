@@ -140,8 +140,8 @@ template <class Action>
 void Pools::for_each_pool(int device, Action action) {
   for (int number = 0; number < backend_.device_count(); ++number) {
     if (device != FUNDAL_ALL_DEVICES && device != number) continue;
-    for (const std::atomic<Pool*>& slot : state(number).pools) {
-      if (Pool* const pool = slot.load(std::memory_order_acquire)) action(*pool);
+    for (const std::atomic<Pool*>& created : state(number).pools) {
+      if (Pool* const pool = created.load(std::memory_order_acquire)) action(*pool);
     }
   }
 }

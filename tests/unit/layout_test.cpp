@@ -145,7 +145,7 @@ TEST_CASE("The cache keeps the latest plans, and makes the others again") {
   CHECK(cache.plans_made() == 901);
 }
 
-TEST_CASE("Short odd rows take their halo from the next row, and no more of it than they need") {
+TEST_CASE("Short odd rows take their margin from the next row, and no more of it than they need") {
   const int64_t size = GENERATE(1, 2);
   const int64_t extent = GENERATE(73, 110, 221);
   const int64_t offset = GENERATE(0, 6);
