@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "base/brief_lock.hpp"
 #include "base/span_map.hpp"
 #include "memory/pool.hpp"
 
@@ -71,7 +72,7 @@ class Registry {
  private:
   void count(const LiveRange& range, int sign);
 
-  std::mutex mutex_;
+  BriefLock mutex_;
   SpanMap<Allocation> live_;
   Counts total_;
   std::vector<Counts> per_device_;

@@ -21,6 +21,7 @@ std::size_t shared_size(const Struct* given, const char* name) {
 // Fields that the caller's version lacks keep their defaults.
 template <class Struct>
 Struct read_growable(const Struct* given, Struct defaults, const char* name) {
+  if (given != nullptr && given->size == sizeof(Struct)) return *given;
   std::memcpy(&defaults, given, shared_size(given, name));
   return defaults;
 }

@@ -4,6 +4,7 @@
 #include <memory>
 #include <unordered_set>
 
+#include "base/brief_lock.hpp"
 #include "runtime/handles.hpp"
 
 namespace fundal {
@@ -81,7 +82,7 @@ class NativeHandles {
   }
 
   const char* kind_;
-  std::mutex mutex_;
+  BriefLock mutex_;
   std::unordered_map<Handle, Link> handles_;
   std::unordered_map<void*, std::shared_ptr<Object>> owned_;
 };

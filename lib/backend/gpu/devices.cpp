@@ -6,6 +6,9 @@
 namespace fundal {
 namespace {
 
+// A whole page of the driver's. Less would take a page too, and keep it open for the program's own small blocks.
+constexpr std::size_t kWitnessBytes = 2 * MiB;
+
 // CUDA and HIP number these alike.
 const char* advice(int code) {
   if (code == 700 || code == 702 || code == 710 || (code >= 714 && code <= 719)) {
@@ -101,7 +104,7 @@ void Devices::adopt_context(State& state, int device) const {
     check(GPU(Free)(state.witness.exchange(nullptr)), "leaving a context");
   // On a device too full for one, the context is taken to live.
   void* witness = nullptr;
-  is_expected(GPU(Malloc)(&witness, 1), GPU(ErrorMemoryAllocation), "starting a device");
+  is_expected(GPU(Malloc)(&witness, kWitnessBytes), GPU(ErrorMemoryAllocation), "starting a device");
   state.witness_number = witness != nullptr ? vendor::allocation_number(witness) : 0;
   state.witness = witness;
   state.context = vendor::current_context();

@@ -58,6 +58,9 @@ class Devices {
   [[nodiscard]] int count() const { return static_cast<int>(states_.size()); }
   [[nodiscard]] int current() const;
   void make_current(int device);
+  // False before its first use, and after a pause.
+  bool is_running(int device) { return states_[static_cast<std::size_t>(device)].ready; }
+
   int multiprocessors(int device) { return started(device).multiprocessors; }
   int warp_threads(int device) { return started(device).warp_threads; }
 

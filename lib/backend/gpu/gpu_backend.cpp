@@ -160,7 +160,9 @@ class GpuBackend final : public Backend, private Engine {
   }
 
   int64_t capture_of(Queue queue) override {
-    const Devices::Scope scope(devices_, queue.device);
+    // Any other stream knows its context, and this is on the path of every call that names one.
+    std::optional<Devices::Scope> scope;
+    if (is_default_stream(queue.stream) || !devices_.is_running(queue.device)) scope.emplace(devices_, queue.device);
     return gpu_graphs::capture_of(queue);
   }
 
