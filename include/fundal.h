@@ -241,6 +241,27 @@ fundal_status fundal_permute(void* dst, const void* src, size_t element_size, in
 /* Sets every element to the element_size bytes at `element`, which is host memory and is read before the return. */
 fundal_status fundal_fill(const fundal_view* dst, const void* element, fundal_stream stream);
 
+/* ---- Types, for the calls that look at values -------------------------------------------------------------------- */
+
+/* A view that is given a type must have its element size, and be aligned for it. A complex number is two reals. */
+typedef int fundal_type;
+enum {
+  FUNDAL_TYPE_OTHER = 0, /* any element, moved as it is */
+  FUNDAL_TYPE_INT8 = 1,
+  FUNDAL_TYPE_INT16 = 2,
+  FUNDAL_TYPE_INT32 = 3,
+  FUNDAL_TYPE_INT64 = 4,
+  FUNDAL_TYPE_REAL32 = 5,
+  FUNDAL_TYPE_REAL64 = 6,
+  FUNDAL_TYPE_COMPLEX_REAL32 = 7,
+  FUNDAL_TYPE_COMPLEX_REAL64 = 8
+};
+
+/* fundal_copy between the two real types, or the two complex ones, with the bits of a C assignment. The GPU converts,
+ * so host memory crosses the bus at its own size. Equal types make a plain copy, and any other pair is refused. */
+fundal_status fundal_convert(const fundal_view* dst, fundal_type dst_type, const fundal_view* src, fundal_type src_type,
+                             fundal_stream stream);
+
 /* ---- Batches: many copies, planned once and run as one launch ---------------------------------------------------- */
 
 typedef struct fundal_batch_handle* fundal_batch;
@@ -250,6 +271,10 @@ fundal_status fundal_batch_create(fundal_batch* batch);
 /* Both sides are device memory of one device, or pinned. Extents agree, or one side is a contiguous rank-1 buffer of as
  * many elements. The copies run at the same time, so none may write what another reads or writes. */
 fundal_status fundal_batch_add(fundal_batch batch, const fundal_view* dst, const fundal_view* src);
+
+/* The same for a copy that converts, as in fundal_convert. */
+fundal_status fundal_batch_add_converting(fundal_batch batch, const fundal_view* dst, fundal_type dst_type,
+                                          const fundal_view* src, fundal_type src_type);
 
 /* Fails with FUNDAL_ERR_NOT_REGISTERED if one of the arrays has been freed or unpinned. */
 fundal_status fundal_batch_run(fundal_batch batch, fundal_stream stream);

@@ -40,6 +40,14 @@ fundal_status fundal_fill(const fundal_view* dst, const void* element, fundal_st
   });
 }
 
+fundal_status fundal_convert(const fundal_view* dst, fundal_type dst_type, const fundal_view* src, fundal_type src_type,
+                             fundal_stream stream) {
+  return guarded(__func__, [&](Runtime& runtime) {
+    runtime.copier.copy(required(dst, "dst"), required(src, "src"), runtime.streams.find(stream),
+                        {.dst_type = dst_type, .src_type = src_type});
+  });
+}
+
 fundal_status fundal_batch_create(fundal_batch* batch) {
   return guarded(__func__, [&](Runtime& runtime) {
     fundal_batch& result = required(batch, "batch");
@@ -50,8 +58,16 @@ fundal_status fundal_batch_create(fundal_batch* batch) {
 }
 
 fundal_status fundal_batch_add(fundal_batch batch, const fundal_view* dst, const fundal_view* src) {
-  return guarded(
-      __func__, [&](Runtime& runtime) { runtime.batches.get(batch)->add(required(dst, "dst"), required(src, "src")); });
+  return guarded(__func__, [&](Runtime& runtime) {
+    runtime.batches.get(batch)->add(required(dst, "dst"), FUNDAL_TYPE_OTHER, required(src, "src"), FUNDAL_TYPE_OTHER);
+  });
+}
+
+fundal_status fundal_batch_add_converting(fundal_batch batch, const fundal_view* dst, fundal_type dst_type,
+                                          const fundal_view* src, fundal_type src_type) {
+  return guarded(__func__, [&](Runtime& runtime) {
+    runtime.batches.get(batch)->add(required(dst, "dst"), dst_type, required(src, "src"), src_type);
+  });
 }
 
 fundal_status fundal_batch_run(fundal_batch batch, fundal_stream stream) {

@@ -21,6 +21,15 @@ FUNDAL_DEVICE const BatchJob& job_of_block(const BatchJob* jobs, int count, int 
   return jobs[low];
 }
 
+template <int kForm = 0, class Block>
+FUNDAL_DEVICE void run_in_its_form(const RunKernel& copy, const Block& block, int number) {
+  if (copy.plan.form == kForm) {
+    copy.run<kForm>(block, number);
+  } else if constexpr (kForm + 1 < RunKernel::kForms) {
+    run_in_its_form<kForm + 1>(copy, block, number);
+  }
+}
+
 struct BatchKernel {
   const BatchJob* jobs;  // in memory that the GPU can reach
   int job_count;
@@ -34,8 +43,7 @@ struct BatchKernel {
   template <int kForm, class Block>
   FUNDAL_DEVICE void run(const Block& block, int number) const {
     const BatchJob& job = job_of_block(block.reach(jobs), job_count, number);
-    const auto copy_words = [&](auto word) { job.copy.copy_words<decltype(word)>(block, number - job.first_block); };
-    FUNDAL_WITH_WORD(job.copy.plan.word, copy_words)
+    run_in_its_form(job.copy, block, number - job.first_block);
   }
 };
 

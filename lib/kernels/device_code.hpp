@@ -22,6 +22,9 @@ constexpr int kBlockThreads = 256;
 // Of a GPU's caches, and across the banks of its shared memory.
 constexpr int kGpuLineBytes = 128;
 
+// The unit that its memory is read and written in.
+constexpr int kGpuSectorBytes = 32;
+
 // What a block gets on every GPU without asking for more.
 constexpr int kMostSharedBytes = 48 * KiB;
 
@@ -95,6 +98,15 @@ FUNDAL_DEVICE int low_bits(const void* address, int alignment) {
 template <class Number>
 FUNDAL_DEVICE Number smaller(Number a, Number b) {
   return a < b ? a : b;
+}
+
+// std::bit_cast, which not every GPU compiler has.
+template <class To, class From>
+FUNDAL_DEVICE To reinterpreted(From value) {
+  static_assert(sizeof(To) == sizeof(From));
+  To result;
+  __builtin_memcpy(&result, &value, sizeof result);
+  return result;
 }
 
 template <class Word>

@@ -2,8 +2,7 @@
 // the fastest where both sides share long runs.
 #pragma once
 
-#include "kernels/device_code.hpp"
-#include "views/strided_copy.hpp"
+#include "kernels/copy_forms.hpp"
 
 namespace fundal {
 
@@ -17,7 +16,7 @@ struct RunAxis {
 };
 
 struct RunPlan {
-  int word;
+  int form;
   int words;
   int blocks;
   int rank;
@@ -26,19 +25,22 @@ struct RunPlan {
 
 // Neighbouring threads take words that are neighbours on the `leading` side.
 inline RunPlan plan_runs(const StridedCopy& copy, Side leading) {
+  const StridedCopy plain = copy.stretched();
+  const int word = plain.word_size();
   RunPlan plan{};
-  plan.word = copy.word_size();
-  plan.words = narrow<int>(copy.bytes() / plan.word);
+  plan.form = copy_form(word, copy.conversion);
+  plan.words = narrow<int>(plain.bytes() / word);
   plan.blocks = narrow<int>(ceil_div(plan.words, kRunWordsPerBlock));
-  const Axes axes = copy.word_axes(plan.word);
+  const Axes axes = plain.word_axes(word);
   for (const int k : fastest_first(axes, leading)) {
     plan.axes[plan.rank++] = {axes[k].dst_stride, axes[k].src_stride, Divisor(axes[k].extent)};
   }
   return plan;
 }
 
-template <class Word>
+template <class Form>
 FUNDAL_DEVICE void copy_runs(const RunPlan& plan, std::byte* dst, const std::byte* src, int block, int thread) {
+  using Word = typename Form::Word;
   const int first = block * kRunWordsPerBlock + thread;
   int index[kRunWordsPerThread];
   int64_t dst_offset[kRunWordsPerThread] = {};
@@ -60,11 +62,11 @@ FUNDAL_DEVICE void copy_runs(const RunPlan& plan, std::byte* dst, const std::byt
   Word words[kRunWordsPerThread] = {};
   FUNDAL_UNROLL
   for (int w = 0; w < kRunWordsPerThread; ++w) {
-    if (index[w] == 0) words[w] = load<Word>(src + src_offset[w]);
+    if (index[w] == 0) words[w] = Form::template read<Word>(src + src_offset[w]);
   }
   FUNDAL_UNROLL
   for (int w = 0; w < kRunWordsPerThread; ++w) {
-    if (index[w] == 0) store(dst + dst_offset[w], words[w]);
+    if (index[w] == 0) Form::write(dst + dst_offset[w], words[w]);
   }
 }
 
@@ -73,21 +75,17 @@ struct RunKernel {
   std::byte* dst;
   const std::byte* src;
 
-  static constexpr int kForms = kWordForms;
-  [[nodiscard]] int form() const { return form_of_word(plan.word); }
+  static constexpr int kForms = kCopyForms;
+  [[nodiscard]] int form() const { return plan.form; }
   [[nodiscard]] int blocks() const { return plan.blocks; }
   [[nodiscard]] static int shared_bytes() { return 0; }
 
   template <int kForm, class Block>
   FUNDAL_DEVICE void run(const Block& block, int number) const {
-    copy_words<WordOfForm<kForm>>(block, number);
-  }
-
-  template <class Word, class Block>
-  FUNDAL_DEVICE void copy_words(const Block& block, int number) const {
-    std::byte* const to = block.reach(dst);
-    const std::byte* const from = block.reach(src);
-    block.each_thread([&](int thread) { copy_runs<Word>(plan, to, from, number, thread); },
+    using Form = CopyFormAt<kForm>;
+    std::byte* const to = Form::planned_dst(block.reach(dst));
+    const std::byte* const from = Form::planned_src(block.reach(src));
+    block.each_thread([&](int thread) { copy_runs<Form>(plan, to, from, number, thread); },
                       plan.words - number * kRunWordsPerBlock);
   }
 };

@@ -94,7 +94,7 @@ void Arrays::allocate(View& array, const int64_t* lower, const int64_t* upper, c
     if (initial != nullptr) {
       validate(*initial, "source");
       View source = initial->rank == 0 ? dense_like(fresh, nullptr) : *initial;
-      source.element_size = initial->element_size;
+      require_same_element_size(fresh, *initial);
       match_shapes(fresh, source, ShapeRule::equal);
       // The fill or copy checks this too, but only after the old array has gone.
       if (initial->rank == 0) locator_.require_host_memory(span_of(*initial), "init_value");

@@ -12,8 +12,9 @@ constexpr std::size_t kMostCompared = 256;
 
 }  // namespace
 
-void Batch::add(const View& dst, const View& src) {
-  const std::optional<CheckedCopy> checked = copier_.check(dst, src, {ShapeRule::packing});
+void Batch::add(const View& dst, fundal_type dst_type, const View& src, fundal_type src_type) {
+  const std::optional<CheckedCopy> checked =
+      copier_.check(dst, src, {.shapes = ShapeRule::packing, .dst_type = dst_type, .src_type = src_type});
   if (!checked) return;
 
   const std::scoped_lock lock(mutex_);

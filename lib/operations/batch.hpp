@@ -23,7 +23,7 @@ class Batch {
         compares_all_(compares_all),
         dependencies_(registry) {}
 
-  void add(const View& dst, const View& src);
+  void add(const View& dst, fundal_type dst_type, const View& src, fundal_type src_type);
   void run(OptionalStream stream);
 
  private:

@@ -72,9 +72,11 @@ std::optional<CheckedCopy> Copier::check(View dst, View src, CopyRules rules) {
   try {
     validate(dst, "destination");
     validate(src, "source");
+    const Conversion conversion = conversion_between(dst, rules.dst_type, src, rules.src_type);
+    if (conversion == Conversion::none) require_same_element_size(dst, src);
     match_shapes(dst, src, rules.shapes);
     if (is_empty(dst)) return checked;
-    checked.emplace(CheckedCopy{simplified(dst, src), {}, {}});
+    checked.emplace(CheckedCopy{simplified(dst, src, conversion), {}, {}});
     require_distinct_destination(checked->copy);
   } catch (const Error& error) {
     locator_.rethrow_with_labels(error, &dst, &src);

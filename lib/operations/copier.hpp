@@ -10,6 +10,8 @@ struct CopyRules {
   ShapeRule shapes = ShapeRule::equal;
   bool dst_on_device = false;
   bool src_on_device = false;
+  fundal_type dst_type = FUNDAL_TYPE_OTHER;
+  fundal_type src_type = FUNDAL_TYPE_OTHER;
 };
 
 // A copy that has passed every check.

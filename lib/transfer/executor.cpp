@@ -12,7 +12,7 @@ namespace fundal {
 namespace {
 
 bool changes_nothing(const StridedCopy& copy) {
-  return copy.dst == copy.src &&
+  return copy.dst == copy.src && copy.conversion == Conversion::none &&
          std::ranges::all_of(copy.axes, [](const Axis& axis) { return axis.dst_stride == axis.src_stride; });
 }
 

@@ -4,8 +4,9 @@ namespace fundal {
 
 KernelPlan PlanCache::plan(const StridedCopy& copy, Side leading, int warp_threads) {
   // A line is the largest boundary that a plan cares about.
-  const Key key{copy.axes, copy.run,    low_bits(copy.dst, kGpuLineBytes), low_bits(copy.src, kGpuLineBytes),
-                leading,   warp_threads};
+  const Key key{
+      copy.axes, copy.run,    copy.conversion, low_bits(copy.dst, kGpuLineBytes), low_bits(copy.src, kGpuLineBytes),
+      leading,   warp_threads};
   const std::uint64_t hash = hash_of(key);
   const std::scoped_lock lock(mutex_);
   for (std::size_t k = 0; k < std::min(plans_made_, kCapacity); ++k) {

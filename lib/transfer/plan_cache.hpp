@@ -21,6 +21,7 @@ class PlanCache {
   struct Key {
     Axes axes;
     int64_t run;
+    Conversion conversion;
     int dst_alignment;
     int src_alignment;
     Side leading;

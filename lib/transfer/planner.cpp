@@ -43,8 +43,8 @@ std::optional<int> natural_device(Endpoints ends) {
 }
 
 KernelPlan plan_kernel(const StridedCopy& copy, Side leading, int warp_threads) {
-  if (!suits_run_kernel(copy)) {
-    const TileRules rules = gpu_tile_rules(copy.word_size(), warp_threads);
+  if (!suits_run_kernel(copy.stretched())) {
+    const TileRules rules = gpu_tile_rules(copy, warp_threads);
     if (const std::optional<TilePlan> tiles = plan_tiles(copy, rules)) return *tiles;
   }
   return plan_runs(copy, leading);

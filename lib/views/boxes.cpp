@@ -43,6 +43,8 @@ StridedCopy Boxes::operator[](int64_t index) const {
     box.src += first * src_stride;
   };
   cut(box.run, run_size_, 1, 1);
+  if (box.is_narrow(Side::dst)) box.dst -= (box.dst - whole_.dst) / 2;
+  if (box.is_narrow(Side::src)) box.src -= (box.src - whole_.src) / 2;
   for (const int k : order_) cut(box.axes[k].extent, size_[k], box.axes[k].dst_stride, box.axes[k].src_stride);
   box.simplify();
   return box;

@@ -71,7 +71,7 @@ Overlap runs_meet(const StridedCopy& copy, int top, int64_t below) {
   for (int k = 0; k < top; ++k) search.add(copy.axes[k].dst_stride, 2 * (copy.axes[k].extent - 1));
   search.add(copy.axes[top].dst_stride, copy.axes[top].extent - 2);
   const int64_t coincide = below - copy.axes[top].dst_stride;
-  return search.reaches(coincide - (copy.run - 1), coincide + (copy.run - 1));
+  return search.reaches(coincide - (copy.run_on(Side::dst) - 1), coincide + (copy.run_on(Side::dst) - 1));
 }
 
 }  // namespace
@@ -86,14 +86,14 @@ Overlap overlap(const StridedCopy& a, Side side_a, const StridedCopy& b, Side si
   for (const Axis& axis : a.axes) search.add(std::abs(axis.stride(side_a)), axis.extent - 1);
   for (const Axis& axis : b.axes) search.add(std::abs(axis.stride(side_b)), axis.extent - 1);
   const int64_t distance = span_b.end - 1 - span_a.begin;
-  return search.reaches(distance - (a.run - 1) - (b.run - 1), distance);
+  return search.reaches(distance - (a.run_on(side_a) - 1) - (b.run_on(side_b) - 1), distance);
 }
 
 void require_distinct_destination(const StridedCopy& copy) {
   int64_t below = 0;
   for (int k = 0; k < copy.axes.size(); ++k) {
     const Axis& axis = copy.axes[k];
-    const bool nested = axis.dst_stride >= below + copy.run;
+    const bool nested = axis.dst_stride >= below + copy.run_on(Side::dst);
     const Overlap found = nested ? Overlap::no : runs_meet(copy, k, below);
     if (found != Overlap::no) {
       fail(FUNDAL_ERR_INVALID_ARGUMENT, "the destination {} itself, along the axis of extent {} and stride {}",

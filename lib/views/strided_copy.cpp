@@ -12,12 +12,20 @@ int64_t StridedCopy::bytes() const {
 }
 
 Span StridedCopy::span(Side side) const {
-  Span result = Span::at(side == Side::dst ? dst : src, run);
+  Span result = Span::at(side == Side::dst ? dst : src, run_on(side));
   for (const Axis& axis : axes) {
     const int64_t reach = (axis.extent - 1) * axis.stride(side);
     (reach < 0 ? result.begin : result.end) += reach;
   }
   return result;
+}
+
+StridedCopy StridedCopy::stretched() const {
+  const int64_t dst_scale = is_narrow(Side::dst) ? 2 : 1;
+  const int64_t src_scale = is_narrow(Side::src) ? 2 : 1;
+  StridedCopy plain{pointer_to(address_of(dst) * dst_scale), pointer_to(address_of(src) * src_scale), run, axes};
+  for (Axis& axis : plain.axes) axis = {axis.extent, axis.dst_stride * dst_scale, axis.src_stride * src_scale};
+  return plain;
 }
 
 int StridedCopy::word_size() const {
@@ -49,7 +57,7 @@ void StridedCopy::simplify() {
 
   kept = 0;
   for (const Axis axis : axes) {
-    if (kept == 0 && axis.dst_stride == run && axis.src_stride == run) {
+    if (kept == 0 && axis.dst_stride == run_on(Side::dst) && axis.src_stride == run_on(Side::src)) {
       run *= axis.extent;
     } else if (kept > 0 && axis.dst_stride == axes[kept - 1].dst_stride * axes[kept - 1].extent &&
                axis.src_stride == axes[kept - 1].src_stride * axes[kept - 1].extent) {
@@ -61,8 +69,12 @@ void StridedCopy::simplify() {
   axes.shrink(kept);
 }
 
-StridedCopy simplified(const View& dst, const View& src) {
-  StridedCopy copy{static_cast<std::byte*>(dst.data), static_cast<const std::byte*>(src.data), element_size(dst)};
+StridedCopy simplified(const View& dst, const View& src, Conversion conversion) {
+  StridedCopy copy{static_cast<std::byte*>(dst.data),
+                   static_cast<const std::byte*>(src.data),
+                   std::max(element_size(dst), element_size(src)),
+                   {},
+                   conversion};
   for (int k = 0; k < dst.rank; ++k) copy.axes.push_back({dst.extent[k], dst.stride[k], src.stride[k]});
   copy.simplify();
   return copy;
@@ -82,7 +94,11 @@ TwoSteps through_buffer(const StridedCopy& copy, std::byte* buffer, Side ordered
   TwoSteps steps{copy, copy};
   steps.to_buffer.dst = buffer;
   steps.from_buffer.src = buffer;
-  int64_t stride = copy.run;
+  StridedCopy& plain_step = ordered_like == Side::src ? steps.to_buffer : steps.from_buffer;
+  plain_step.run = copy.run_on(ordered_like);
+  plain_step.conversion = Conversion::none;
+
+  int64_t stride = plain_step.run;
   for (const int k : fastest_first(copy.axes, ordered_like)) {
     steps.to_buffer.axes[k].dst_stride = stride;
     steps.from_buffer.axes[k].src_stride = stride;

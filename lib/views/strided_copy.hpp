@@ -6,7 +6,7 @@
 #include <span>
 
 #include "base/numbers.hpp"
-#include "views/view.hpp"
+#include "views/element_type.hpp"
 
 namespace fundal {
 
@@ -56,15 +56,29 @@ using Axes = PerAxis<Axis>;
 
 // Runs of `run` bytes, contiguous on both sides, at every point of the axes. Once simplified, no axis has extent 1 or
 // can be fused with another, and the axes ascend by their destination strides, which are not negative.
+//
+// In a copy that converts, `run` and bytes() count the real64 side; the other has half as many.
 struct StridedCopy {
   std::byte* dst = nullptr;
   const std::byte* src = nullptr;
   int64_t run = 0;
   Axes axes = {};
+  Conversion conversion = Conversion::none;
 
-  [[nodiscard]] bool is_flat() const { return axes.empty(); }
+  // Whether one memcpy would do.
+  [[nodiscard]] bool is_flat() const { return axes.empty() && conversion == Conversion::none; }
+
+  [[nodiscard]] bool is_narrow(Side side) const {
+    return conversion == (side == Side::dst ? Conversion::narrow : Conversion::widen);
+  }
+  [[nodiscard]] int64_t run_on(Side side) const { return is_narrow(side) ? run / 2 : run; }
+
   [[nodiscard]] int64_t bytes() const;
   [[nodiscard]] Span span(Side side) const;
+
+  // The plain copy that this would be if the narrow side's addresses and strides were doubled. Kernels are planned for
+  // that, and halve an address when they use it. The next two functions are for plain copies.
+  [[nodiscard]] StridedCopy stretched() const;
 
   // The widest power of two, up to 16, that every address and length is a multiple of.
   [[nodiscard]] int word_size() const;
@@ -76,12 +90,12 @@ struct StridedCopy {
 };
 
 // The views have the same shape and are not empty.
-StridedCopy simplified(const View& dst, const View& src);
+StridedCopy simplified(const View& dst, const View& src, Conversion conversion = Conversion::none);
 
 // The axes' numbers, from the fastest on that side to the slowest. Axes that stand still there come last.
 PerAxis<int> fastest_first(const Axes& axes, Side side);
 
-// The same copy in two steps, through a buffer that holds the data without gaps, in the order of one side.
+// The same copy in two steps, through a buffer that holds the data without gaps, in the order and type of one side.
 struct TwoSteps {
   StridedCopy to_buffer;
   StridedCopy from_buffer;

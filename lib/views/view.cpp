@@ -158,23 +158,28 @@ void require_contiguous(const View& view) {
        stride_text(view));
 }
 
+void require_same_element_size(const View& dst, const View& src) {
+  if (dst.element_size == src.element_size) return;
+  fail(FUNDAL_ERR_SHAPE_MISMATCH, "the destination's elements have {} bytes and the source's {}", dst.element_size,
+       src.element_size);
+}
+
 void match_shapes(View& dst, View& src, ShapeRule rule) {
-  if (dst.element_size != src.element_size) {
-    fail(FUNDAL_ERR_SHAPE_MISMATCH, "the destination's elements have {} bytes and the source's {}", dst.element_size,
-         src.element_size);
-  }
   if (same_shape(dst, src)) return;
 
-  const bool same_size = byte_count(dst) == byte_count(src);
+  const bool same_size = element_count(dst) == element_count(src);
+  const auto reshaped = [](const View& buffer, const View& like) {
+    return dense_view(buffer.data, buffer.element_size, like.rank, like.extent);
+  };
   const auto is_buffer = [&](const View& view) { return same_size && view.rank == 1 && is_contiguous(view); };
   const bool loose = rule == ShapeRule::loose;
   const bool packing = rule == ShapeRule::packing;
   if (loose && dst.rank == 1 && src.rank == 1 && dst.extent[0] > src.extent[0]) {
     dst.extent[0] = src.extent[0];
   } else if ((loose && same_size && is_contiguous(dst) && is_contiguous(src)) || (packing && is_buffer(dst))) {
-    dst = dense_like(src, dst.data);
+    dst = reshaped(dst, src);
   } else if (packing && is_buffer(src)) {
-    src = dense_like(dst, src.data);
+    src = reshaped(src, dst);
   } else {
     fail(FUNDAL_ERR_SHAPE_MISMATCH, "the destination has shape {} and the source {}", shape_text(dst), shape_text(src));
   }

@@ -33,6 +33,7 @@ inline int64_t element_size(const View& view) { return static_cast<int64_t>(view
 
 bool is_empty(const View& view);
 int64_t byte_count(const View& view);
+inline int64_t element_count(const View& view) { return byte_count(view) / element_size(view); }
 bool is_contiguous(const View& view);
 bool same_shape(const View& a, const View& b);
 
@@ -51,7 +52,8 @@ enum class ShapeRule {
   packing,  // also a contiguous rank-1 side of equal size
 };
 
-// Gives both views the same shape, or refuses with FUNDAL_ERR_SHAPE_MISMATCH.
+// These refuse with FUNDAL_ERR_SHAPE_MISMATCH. The second gives both views the same shape.
+void require_same_element_size(const View& dst, const View& src);
 void match_shapes(View& dst, View& src, ShapeRule rule);
 
 }  // namespace fundal

@@ -38,11 +38,12 @@ void time_candidates(const bench::Shape& shape, const support::Stream& stream) {
   const support::Memory src(shape.bytes());
   const fundal_view from =
       support::permuted(support::dense(src.data(), shape.element_bytes, shape.extents), shape.perm);
-  const fundal::TileProblem problem(fundal::simplified(fundal::dense_like(from, dst.data()), from));
+  const fundal::StridedCopy copy = fundal::simplified(fundal::dense_like(from, dst.data()), from);
+  const fundal::TileProblem problem(copy);
 
   const fundal::Queue queue = fundal::runtime().streams.find(stream).value();
   fundal::Engine& engine = fundal::runtime().backend.engine();
-  const TileRules rules = fundal::gpu_tile_rules(problem.word, engine.warp_threads(queue.device));
+  const TileRules rules = fundal::gpu_tile_rules(copy, engine.warp_threads(queue.device));
   const auto plain_copy = [&] { engine.copy(queue, {dst.data(), src.data(), shape.bytes()}); };
 
   for_each_candidate(problem, rules, [&](const fundal::TileShape& tile) {

@@ -4,47 +4,24 @@
 #include <map>
 #include <optional>
 
-#include "support/catch.hpp"
-#include "support/random_views.hpp"
+#include "support/arenas.hpp"
 
 using namespace support;
 
-namespace {
-
-constexpr int64_t kRoom = 2 * MiB;
-
-unsigned seed() { return static_cast<unsigned>(from_environment("TEST_SEED", 1)); }
-
-// Two blocks of each kind, and one on every other device.
-std::deque<Memory> arenas() {
-  std::deque<Memory> blocks;
-  for (const int space :
-       std::initializer_list<int>{kPageable, FUNDAL_SPACE_PINNED, FUNDAL_SPACE_DEVICE, FUNDAL_SPACE_MANAGED}) {
-    for (int k = 0; k < (space == FUNDAL_SPACE_MANAGED ? 1 : 2); ++k) blocks.emplace_back(kRoom, space);
-  }
-  for (int device = 1; device < device_count(); ++device)
-    blocks.emplace_back(kRoom, FUNDAL_SPACE_DEVICE, nullptr, device);
-  for (const Memory& block : blocks) expect_ok(set_bytes(block.data(), kRoom, 0));
-  return blocks;
-}
-
-}  // namespace
-
 TEST_CASE("Random views are copied and filled as by a plain loop, gaps and all", "[views]") {
   RandomViews random(seed());
-  const std::deque<Memory> blocks = arenas();
+  const Arenas arenas;
   const Stream stream;
-  const auto any_block = [&]() -> const Memory& { return blocks[unsigned_size(random.below(std::ssize(blocks)))]; };
 
   for (int round = 0; round < from_environment("TEST_ROUNDS", 3000); ++round) {
     CAPTURE(seed(), round);
-    const Memory& dst_block = any_block();
-    const Memory& src_block = any_block();
+    const Memory& dst_block = arenas.any(random);
+    const Memory& src_block = arenas.any(random);
     const int64_t size = random.element_size();
-    const Extents shape = random.shape(kRoom / 4 / size);
-    const fundal_view dst = random.view(dst_block.data(), kRoom, size, shape, false);
+    const Extents shape = random.shape(kArenaBytes / 4 / size);
+    const fundal_view dst = random.view(dst_block.data(), kArenaBytes, size, shape, false);
     int64_t used = random.used();
-    const fundal_view src = random.view(src_block.data(), kRoom, size, shape, true);
+    const fundal_view src = random.view(src_block.data(), kArenaBytes, size, shape, true);
     used = std::max(used, random.used());
 
     Bytes expected = random_bytes(used, static_cast<std::uint64_t>(round));

@@ -160,7 +160,7 @@ TEST_CASE("Short odd rows take their margin from the next row, and no more of it
 
   const StridedCopy copy = simplified(dst, src);
   const TileProblem problem(copy);
-  const TileRules rules = gpu_tile_rules(problem.word, 32);
+  const TileRules rules = gpu_tile_rules(copy, 32);
   PerAxis<int64_t> tile(3, 1);
   tile[0] = extent;
   tile[2] = 64 / size;

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "base/default_floats.hpp"
 #include "kernels/kernel_list.hpp"
 
 namespace fundal {
@@ -54,6 +55,7 @@ int block_count(const Kernel& kernel) {
 }
 
 void run_blocks(const Kernel& kernel, Tickets& tickets, const Translate* translate) {
+  const DefaultFloats floats;
   with_form(kernel, [&](const auto& chosen, auto form) {
     const CpuBlock block(chosen.shared_bytes(), translate);
     while (const std::optional<int64_t> ticket = tickets.take()) {

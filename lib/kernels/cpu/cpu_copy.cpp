@@ -1,5 +1,6 @@
 #include "kernels/cpu/cpu_copy.hpp"
 
+#include "kernels/cpu/cpu_convert.hpp"
 #include "kernels/cpu/cpu_tiles.hpp"
 #include "views/boxes.hpp"
 
@@ -61,14 +62,17 @@ void copy_on_cpu(const StridedCopy& copy, Workers& workers, const CpuVectors& ve
 
 void copy_run_by_run(const StridedCopy& copy, Stores stores, const CpuVectors& vectors) {
   const auto copy_all = [&](auto move) {
-    if (copy.is_flat()) {
+    if (copy.axes.empty()) {
       move(copy.dst, copy.src);
     } else {
       for_each_run(copy.axes, copy.axes.size() - 1, copy.dst, copy.src, move);
     }
   };
 
-  if (stores == Stores::streaming && copy.run >= kLongRunBytes) {
+  if (copy.conversion != Conversion::none) {
+    const DefaultFloats floats;
+    copy_all([&](std::byte* dst, const std::byte* src) { convert_run(copy.conversion, dst, src, copy.run); });
+  } else if (stores == Stores::streaming && copy.run >= kLongRunBytes) {
     copy_all([&](std::byte* dst, const std::byte* src) { vectors.stream(dst, src, copy.run); });
     finish_streaming();
   } else if (kChunkBytes % copy.run == 0) {

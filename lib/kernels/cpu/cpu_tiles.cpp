@@ -1,5 +1,7 @@
 #include "kernels/cpu/cpu_tiles.hpp"
 
+#include "kernels/cpu/cpu_convert.hpp"
+
 namespace fundal {
 namespace {
 
@@ -9,7 +11,8 @@ std::size_t size_of(int64_t count) { return static_cast<std::size_t>(count); }
 
 CpuTiles::CpuTiles(const TilePlan& plan, const StridedCopy& copy, const CpuVectors& vectors, bool streaming)
     : plan_(plan),
-      copy_(copy),
+      conversion_(copy.conversion),
+      copy_(copy.stretched()),
       vectors_(vectors),
       streaming_(streaming),
       pitch_(round_up(plan.dst.most_bytes + kColumnBatch * plan.word, 128) + kCpuLineBytes),
@@ -21,6 +24,7 @@ CpuTiles::CpuTiles(const TilePlan& plan, const StridedCopy& copy, const CpuVecto
 }
 
 void CpuTiles::run(Tickets& tiles) {
+  const DefaultFloats floats;
   std::optional<int64_t> tile = tiles.take();
   if (tile) find_rows<Side::src>(*tile, src_rows_);
   while (tile) {
@@ -46,7 +50,13 @@ void CpuTiles::find_rows(int64_t tile, std::vector<TileRow>& rows) const {
 }
 
 void CpuTiles::load() {
-  for (const TileRow& row : src_rows_) std::memcpy(buffer_.data() + row.slot, copy_.src + row.offset, size_of(row.end));
+  for (const TileRow& row : src_rows_) {
+    if (conversion_ == Conversion::widen) {
+      convert_run(conversion_, buffer_.data() + row.slot, halved(copy_.src + row.offset), row.end);
+    } else {
+      std::memcpy(buffer_.data() + row.slot, copy_.src + row.offset, size_of(row.end));
+    }
+  }
 }
 
 void CpuTiles::store() {
@@ -73,7 +83,11 @@ void CpuTiles::store_neighbours(std::span<const TileRow> rows) {
     for (int done = row.begin; done < row.end;) {
       const int piece = std::min(row.end - done, 16 * kCpuLineBytes - low_bits(target + done, kCpuLineBytes));
       prefetch(piece + piece / 8);
-      write(target + done, finished + done, piece);
+      if (conversion_ == Conversion::narrow) {
+        convert_run(conversion_, halved(target + done), finished + done, piece);
+      } else {
+        write(target + done, finished + done, piece);
+      }
       done += piece;
     }
     finished += pitch_;
@@ -84,7 +98,8 @@ void CpuTiles::prefetch(int64_t bytes) {
   for (; bytes > 0 && prefetch_row_ < src_rows_.size(); bytes -= kCpuLineBytes) {
     const TileRow& row = src_rows_[prefetch_row_];
     const std::byte* const start = copy_.src + row.offset;
-    __builtin_prefetch(start + std::min(prefetch_byte_, row.end - 1), 0, 2);
+    const std::byte* const line = start + std::min(prefetch_byte_, row.end - 1);
+    __builtin_prefetch(conversion_ == Conversion::widen ? halved(line) : line, 0, 2);
     prefetch_byte_ += kCpuLineBytes;
     if (prefetch_byte_ >= row.end + low_bits(start, kCpuLineBytes)) {
       prefetch_byte_ = 0;

@@ -24,7 +24,8 @@ class CpuTiles {
   void prefetch(int64_t bytes);
 
   const TilePlan& plan_;
-  const StridedCopy& copy_;
+  Conversion conversion_;
+  StridedCopy copy_;  // stretched
   const CpuVectors& vectors_;
   bool streaming_;
   int64_t pitch_;

@@ -34,7 +34,7 @@ int bank_bytes(int word) { return std::max(word, kGpuLineBytes / kBanks); }
 
 // Which byte of its row the thread that stores a chunk is reading, at the moment of that sample.
 int byte_read(const TilePlan& plan, const std::byte* dst, const TileRow& row, int chunk, int sample) {
-  const int past_boundary = low_bits(pointer_to(address_of(dst) + row.offset), kStoreAlignment);
+  const int past_boundary = low_bits(pointer_to(address_of(dst) + row.offset), plan.store_alignment);
   const int start_of_chunk = std::max(chunk * kChunkBytes - past_boundary, 0);
   const int first_quarter_byte = plan.word <= 4 ? first_quarter_of(chunk) * (kChunkBytes / kQuarters) : 0;
   return start_of_chunk + ((kSampleStepBytes * sample) ^ first_quarter_byte) % kChunkBytes;

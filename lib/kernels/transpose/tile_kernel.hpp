@@ -10,24 +10,24 @@ struct TileKernel {
   std::byte* dst;
   const std::byte* src;
 
-  static constexpr int kForms = kWordForms;
-  [[nodiscard]] int form() const { return form_of_word(plan.word); }
+  static constexpr int kForms = kCopyForms;
+  [[nodiscard]] int form() const { return plan.form; }
   [[nodiscard]] int blocks() const { return plan.tiles; }
   [[nodiscard]] int shared_bytes() const { return plan.buffer_bytes; }
 
   template <int kForm, class Block>
   FUNDAL_DEVICE void run(const Block& block, int tile) const {
-    using Word = WordOfForm<kForm>;
-    std::byte* const to = block.reach(dst);
-    const std::byte* const from = block.reach(src);
+    using Form = CopyFormAt<kForm>;
+    std::byte* const to = Form::planned_dst(block.reach(dst));
+    const std::byte* const from = Form::planned_src(block.reach(src));
     const TileBuffer buffer(plan, block.shared());
 
-    block.each_thread([&](int thread) { prepare_tile<Word>(plan, buffer, to, from, tile, thread); });
+    block.each_thread([&](int thread) { prepare_tile<typename Form::Word>(plan, buffer, to, from, tile, thread); });
     block.barrier();
-    block.each_thread([&](int thread) { load_tile(plan, buffer, from, thread, block); });
+    block.each_thread([&](int thread) { load_tile<Form>(plan, buffer, from, thread, block); });
     block.wait_for_chunks();
     block.barrier();
-    block.each_thread([&](int thread) { store_tile<Word>(plan, buffer, to, thread); });
+    block.each_thread([&](int thread) { store_tile<Form>(plan, buffer, to, thread); });
   }
 };
 

@@ -49,7 +49,9 @@ TilePlan describe(const TileProblem& problem, const TileRules& rules, const Tile
   const BufferLayout buffer = lay_out_buffer(problem, rules, shape, padding);
 
   TilePlan plan{};
+  plan.form = copy_form(problem.word, problem.conversion);
   plan.word = problem.word;
+  plan.store_alignment = rules.sector;
   plan.row_alignment = shape.margin_steps > 0 ? rules.sector : 1;
   plan.swizzle_shift = kNoSwizzle;
   plan.load_alignment = rules.load_alignment;
@@ -59,7 +61,7 @@ TilePlan describe(const TileProblem& problem, const TileRules& rules, const Tile
   plan.buffer_bytes = narrow<int>(buffer.total_bytes);
 
   plan.src = describe_side(shape.src, order, shape.src_chunks(rules));
-  plan.dst = describe_side(shape.dst, order, shape.dst_chunks());
+  plan.dst = describe_side(shape.dst, order, shape.dst_chunks(rules));
 
   plan.chunks_together = plan.dst.chunks;
   plan.dst_rows = Divisor(plan.dst.rows);

@@ -19,9 +19,6 @@ constexpr int kMostRowBytes = 32'000;
 template <class Word>
 constexpr int kWordsPerChunk = kChunkBytes / int{sizeof(Word)};
 
-// Pairs of chunks start on a sector boundary, so that no sector is shared between two warps.
-constexpr int kStoreAlignment = 2 * kChunkBytes;
-
 // A shift that leaves no bits to mix in.
 constexpr int kNoSwizzle = 31;
 
@@ -122,7 +119,7 @@ FUNDAL_DEVICE void prepare_tile(const TilePlan& plan, const TileBuffer& buffer, 
   }
 }
 
-template <class Block>
+template <class Form, class Block>
 FUNDAL_DEVICE void load_tile(const TilePlan& plan, const TileBuffer& buffer, const std::byte* src, int thread,
                              const Block& block) {
   const int count = plan.src.rows * plan.src.chunks.value();
@@ -135,10 +132,17 @@ FUNDAL_DEVICE void load_tile(const TilePlan& plan, const TileBuffer& buffer, con
     std::byte* const to = buffer.data + swizzled(row.slot + first, plan.swizzle_shift);
     const int64_t offset = row.offset + first;
     const int bytes = smaller(kChunkBytes, row.end - first);
-    if (plan.src_is_whole_chunks || (offset >= plan.src_begin && offset + kChunkBytes <= plan.src_end)) {
+    const bool is_inside =
+        plan.src_is_whole_chunks || (offset >= plan.src_begin && offset + kChunkBytes <= plan.src_end);
+    if (!is_inside) {  // there may be no memory outside the source
+      using Word = typename Form::Word;
+      for (int k = first < 0 ? -first : 0; k < bytes; k += int{sizeof(Word)}) {
+        store(to + k, Form::template read<Word>(src + offset + k));
+      }
+    } else if constexpr (Form::kConversion == Conversion::widen) {
+      store(to, Form::template read<Chunk>(src + offset));
+    } else {
       block.fetch_chunk(to, src + offset, bytes);
-    } else {  // the chunk reaches outside the source, where there may be no memory
-      for (int k = first < 0 ? -first : 0; k < bytes; ++k) to[k] = src[offset + k];
     }
   }
 }

@@ -10,7 +10,8 @@ namespace fundal {
 
 // Fitted to thousands of random shapes on a Hopper GPU. Narrow words may need larger tiles to make rows as long, and
 // have no instructions to spare for the idle threads that line-aligned loads bring.
-TileRules gpu_tile_rules(int word, int warp_threads) {
+TileRules gpu_tile_rules(const StridedCopy& copy, int warp_threads) {
+  const int word = copy.stretched().word_size();
   constexpr int64_t kMostBufferBytes = 47 * KiB;
   static_assert(kMostBufferBytes <= UINT16_MAX, "slots must fit a ColumnPair");
   const int64_t narrow_tile_bytes = word == 1 ? 28 * KiB : 24 * KiB;
@@ -18,7 +19,7 @@ TileRules gpu_tile_rules(int word, int warp_threads) {
           .most_tile_bytes = word < 8 ? narrow_tile_bytes : 16 * KiB,
           .most_buffer_bytes = kMostBufferBytes,
           .most_rows = 512,
-          .sector = 32,
+          .sector = copy.is_narrow(Side::dst) ? 2 * kGpuSectorBytes : kGpuSectorBytes,
           .tile_cost = 400,
           .src_row_cost = 48,
           .dst_row_cost = 28,
@@ -28,7 +29,7 @@ TileRules gpu_tile_rules(int word, int warp_threads) {
           .read_cost = 1.1,
           .column_cost = 4,
           .most_tiles_src_first = 16,
-          .load_alignment = word >= 8 ? kGpuLineBytes : 32,
+          .load_alignment = word >= 8 ? kGpuLineBytes : kGpuSectorBytes,
           .warp_threads = warp_threads,
           .banked = true};
 }

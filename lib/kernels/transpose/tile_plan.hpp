@@ -28,8 +28,7 @@
 
 #include <optional>
 
-#include "kernels/device_code.hpp"
-#include "views/strided_copy.hpp"
+#include "kernels/copy_forms.hpp"
 
 namespace fundal {
 
@@ -54,7 +53,7 @@ struct TileRules {
   bool banked;  // shared memory, whose banks need a swizzle; otherwise a cache, whose sets need padding
 };
 
-TileRules gpu_tile_rules(int word, int warp_threads);
+TileRules gpu_tile_rules(const StridedCopy& copy, int warp_threads);
 TileRules cpu_tile_rules();
 
 struct TileAxis {
@@ -82,10 +81,12 @@ struct ColumnAxis {
 };
 
 struct TilePlan {
+  int form;
   int word;
   int tiles;
   int rank;
-  int row_alignment;  // of the cuts between destination rows: the sector with a margin, else 1
+  int row_alignment;    // of the cuts between destination rows: the sector with a margin, else 1
+  int store_alignment;  // where the threads of a row count their chunks from, so that no two warps share a sector
   int load_alignment;
   int swizzle_shift;
   bool has_ragged_ends;  // some destination row does not begin and end on a chunk boundary

@@ -97,7 +97,7 @@ double cost_of(const TileProblem& problem, const TileRules& rules, const TileSha
       rules.dst_row_cost + share_of_ragged_dst_rows(problem, rules, shape) * rules.ragged_dst_row_cost;
   const int64_t margin_bytes = shape.src.count * shape.src.most_bytes - useful_bytes;
   const int64_t words_read =
-      round_up(shape.dst.count * shape.dst_chunks(), rules.warp_threads) * (kChunkBytes / problem.word);
+      round_up(shape.dst.count * shape.dst_chunks(rules), rules.warp_threads) * (kChunkBytes / problem.word);
   return tiles * (rules.tile_cost + each_src_row * real(shape.src.count) + each_dst_row * real(shape.dst.count) +
                   rules.margin_cost * real(margin_bytes) + rules.read_cost * real(words_read) +
                   rules.column_cost * shape.column_entries(problem.word));
@@ -117,12 +117,13 @@ RowAxes::RowAxes(const Axes& axes, Side side, int word, const void* address) : p
   }
 }
 
-TileProblem::TileProblem(const StridedCopy& copy)
-    : dst(copy.dst),
-      src(copy.src),
-      src_span(copy.span(Side::src)),
-      word(copy.word_size()),
-      axes(copy.word_axes(word)),
+TileProblem::TileProblem(const StridedCopy& plain, Conversion kind)
+    : dst(plain.dst),
+      src(plain.src),
+      src_span(plain.span(Side::src)),
+      conversion(kind),
+      word(plain.word_size()),
+      axes(plain.word_axes(word)),
       dst_rows(axes, Side::dst, word, dst),
       src_rows(axes, Side::src, word, src) {}
 
@@ -130,9 +131,9 @@ int64_t TileShape::src_chunks(const TileRules& rules) const {
   return round_up(src.most_bytes + src.worst_misalignment(rules.load_alignment), rules.load_alignment) / kChunkBytes;
 }
 
-int64_t TileShape::dst_chunks() const {
-  const int64_t bytes = size[dst.last_axis] * dst.step_bytes + dst.worst_misalignment(kStoreAlignment);
-  return round_up(bytes, kStoreAlignment) / kChunkBytes;
+int64_t TileShape::dst_chunks(const TileRules& rules) const {
+  const int64_t bytes = size[dst.last_axis] * dst.step_bytes + dst.worst_misalignment(rules.sector);
+  return round_up(bytes, rules.sector) / kChunkBytes;
 }
 
 int TileShape::column_entries(int word) const {

@@ -23,15 +23,17 @@ struct RowAxes {
   [[nodiscard]] bool contains(int axis) const { return position[axis] < kMaxAxes; }
 };
 
-// A copy in words.
+// A copy in words, stretched if it converts.
 struct TileProblem {
-  explicit TileProblem(const StridedCopy& copy);
+  explicit TileProblem(const StridedCopy& copy) : TileProblem(copy.stretched(), copy.conversion) {}
+  TileProblem(const StridedCopy& plain, Conversion kind);
 
   [[nodiscard]] const RowAxes& rows(Side side) const { return side == Side::dst ? dst_rows : src_rows; }
 
   const std::byte* dst;
   const std::byte* src;
   Span src_span;
+  Conversion conversion;
   int word;
   Axes axes;
   RowAxes dst_rows;
@@ -73,7 +75,7 @@ struct TileShape {
 
   // Enough for the longest row at the worst alignment.
   [[nodiscard]] int64_t src_chunks(const TileRules& rules) const;
-  [[nodiscard]] int64_t dst_chunks() const;
+  [[nodiscard]] int64_t dst_chunks(const TileRules& rules) const;
 
   [[nodiscard]] int column_entries(int word) const;
 };

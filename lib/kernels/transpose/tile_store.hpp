@@ -110,17 +110,17 @@ FUNDAL_DEVICE ChunkPlace place_of_store(const TilePlan& plan, int number) {
   return {row, group * plan.chunks_together.value() + within_group};
 }
 
-template <class Word, bool kTabled, bool kSwizzled>
+template <class Form, bool kTabled, bool kSwizzled>
 FUNDAL_DEVICE void store_whole_chunks(const TilePlan& plan, const TileBuffer& buffer, std::byte* dst, int thread) {
   const int count = plan.dst.rows * plan.dst.chunks.value();
   for (int number = thread; number < count; number += kBlockThreads) {
     const ChunkPlace place = place_of_store(plan, number);
     const TileRow row = buffer.dst_rows[place.row];
     std::byte* const start = dst + row.offset;
-    const int first = row.begin - low_bits(start + row.begin, kStoreAlignment) + place.chunk * kChunkBytes;
+    const int first = row.begin - low_bits(start + row.begin, plan.store_alignment) + place.chunk * kChunkBytes;
     if (first < row.begin || first + kChunkBytes > row.end) continue;
-    const ColumnReader<Word, kTabled, kSwizzled> reader(plan, buffer, row, first);
-    store(start + first, reader.chunk(first_quarter_of(place.chunk)));
+    const ColumnReader<typename Form::Word, kTabled, kSwizzled> reader(plan, buffer, row, first);
+    Form::write(start + first, reader.chunk(first_quarter_of(place.chunk)));
   }
 }
 
@@ -144,54 +144,56 @@ FUNDAL_DEVICE RaggedEnd find_ragged_end(const TileRow& row, const std::byte* sta
 }
 
 // An end's length in binary says which pieces it takes. They widen towards the boundary, so each is aligned.
-template <class Piece, class Word, class Reader>
+template <class Piece, class Form, class Reader>
 FUNDAL_DEVICE void store_piece_of_end(const RaggedEnd& end, const Reader& reader, std::byte* to) {
   constexpr int kPiece = sizeof(Piece);
-  constexpr int kWord = sizeof(Word);
+  constexpr int kWord = sizeof(typename Form::Word);
   if constexpr (kPiece >= kWord) {
     const int narrower_pieces = end.bytes & (kPiece - 1);
     const int wider_pieces = end.bytes & (-2 * kPiece);
     const int offset = end.kind == RaggedEnd::Kind::head ? narrower_pieces : wider_pieces;
-    if ((end.bytes & kPiece) != 0) store(to + offset, reader.template piece<Piece>(offset / kWord));
+    if ((end.bytes & kPiece) != 0) Form::write(to + offset, reader.template piece<Piece>(offset / kWord));
   }
 }
 
 // A loop of its own, because otherwise a few threads would hold up nearly every warp.
-template <class Word, bool kTabled>
+template <class Form, bool kTabled>
 FUNDAL_DEVICE void store_ragged_ends(const TilePlan& plan, const TileBuffer& buffer, std::byte* dst, int thread) {
-  constexpr int kWord = sizeof(Word);
+  constexpr int kWord = sizeof(typename Form::Word);
   for (int number = kBlockThreads - 1 - thread; number < 2 * plan.dst.rows; number += kBlockThreads) {
     const TileRow row = buffer.dst_rows[number / 2];
     const RaggedEnd end = find_ragged_end(row, dst + row.offset, number % 2 == 0);
     if (end.bytes <= 0) continue;
 
-    const ColumnReader<Word, kTabled, true> reader(plan, buffer, row, end.first);
+    const ColumnReader<typename Form::Word, kTabled, true> reader(plan, buffer, row, end.first);
     std::byte* const to = dst + row.offset + end.first;
     if (end.kind == RaggedEnd::Kind::between_boundaries) {
-      for (int word = 0; word * kWord < end.bytes; ++word) store(to + word * kWord, reader.template piece<Word>(word));
+      for (int word = 0; word * kWord < end.bytes; ++word)
+        Form::write(to + word * kWord, reader.template piece<typename Form::Word>(word));
       continue;
     }
-    store_piece_of_end<std::uint8_t, Word>(end, reader, to);
-    store_piece_of_end<std::uint16_t, Word>(end, reader, to);
-    store_piece_of_end<std::uint32_t, Word>(end, reader, to);
-    store_piece_of_end<std::uint64_t, Word>(end, reader, to);
+    store_piece_of_end<std::uint8_t, Form>(end, reader, to);
+    store_piece_of_end<std::uint16_t, Form>(end, reader, to);
+    store_piece_of_end<std::uint32_t, Form>(end, reader, to);
+    store_piece_of_end<std::uint64_t, Form>(end, reader, to);
   }
 }
 
-template <class Word, bool kTabled, bool kSwizzled>
+template <class Form, bool kTabled, bool kSwizzled>
 FUNDAL_DEVICE void store_rows(const TilePlan& plan, const TileBuffer& buffer, std::byte* dst, int thread) {
-  store_whole_chunks<Word, kTabled, kSwizzled>(plan, buffer, dst, thread);
-  if (sizeof(Word) < kChunkBytes && plan.has_ragged_ends) store_ragged_ends<Word, kTabled>(plan, buffer, dst, thread);
+  store_whole_chunks<Form, kTabled, kSwizzled>(plan, buffer, dst, thread);
+  if (sizeof(typename Form::Word) < kChunkBytes && plan.has_ragged_ends)
+    store_ragged_ends<Form, kTabled>(plan, buffer, dst, thread);
 }
 
-template <class Word>
+template <class Form>
 FUNDAL_DEVICE void store_tile(const TilePlan& plan, const TileBuffer& buffer, std::byte* dst, int thread) {
   const bool tabled = plan.column_rank > 0;
   const bool swizzled = plan.swizzle_shift != kNoSwizzle;
-  if (tabled && swizzled) store_rows<Word, true, true>(plan, buffer, dst, thread);
-  if (tabled && !swizzled) store_rows<Word, true, false>(plan, buffer, dst, thread);
-  if (!tabled && swizzled) store_rows<Word, false, true>(plan, buffer, dst, thread);
-  if (!tabled && !swizzled) store_rows<Word, false, false>(plan, buffer, dst, thread);
+  if (tabled && swizzled) store_rows<Form, true, true>(plan, buffer, dst, thread);
+  if (tabled && !swizzled) store_rows<Form, true, false>(plan, buffer, dst, thread);
+  if (!tabled && swizzled) store_rows<Form, false, true>(plan, buffer, dst, thread);
+  if (!tabled && !swizzled) store_rows<Form, false, false>(plan, buffer, dst, thread);
 }
 
 }  // namespace fundal
