@@ -3,6 +3,7 @@
 
 #include <cstdio>
 #include <map>
+#include <regex>
 
 #include "groups.hpp"
 
@@ -19,12 +20,12 @@ void add_rates(const std::string& binding, Rates& rates) {
   if (rows == nullptr) throw std::runtime_error("cannot start " + command);
   for (char line[256]; std::fgets(line, sizeof line, rows) != nullptr;) {
     const std::string row(line);
-    const std::size_t name = row.find(',') + 1;
-    const std::size_t unit = row.find(",GB/s,");
-    if (row.starts_with("pageable,pageable"))
-      rates[row.substr(name, unit - name)].push_back(std::stod(row.substr(unit + 6)));
+    std::smatch fields;
+    if (std::regex_search(row, fields, std::regex(R"re("(pageable .*)",GB/s,([^,]*))re"))) {
+      rates[fields[1]].push_back(std::stod(fields[2]));
+    }
   }
-  if (pclose(rows) != 0) throw std::runtime_error("failed: " + command);
+  if (pclose(rows) != 0 || rates.empty()) throw std::runtime_error("failed: " + command);
 }
 
 }  // namespace
