@@ -1,7 +1,8 @@
 # Finding the GPU toolkits, and compiling one source with either.
 #
 # We call nvcc and hipcc ourselves: CMake's HIP language fails on Debian's layout, and a project that embeds us should
-# not find languages enabled that it did not ask for.
+# not find languages enabled that it did not ask for. Neither may fuse a multiplication and an addition: exact sums rely
+# on each being rounded.
 
 set(FUNDAL_GPU_BACKENDS "")
 
@@ -27,7 +28,7 @@ if(FUNDAL_HAS_CUDA)
   endif()
   set(FUNDAL_CUDA_ARCHITECTURES "${architectures}" CACHE STRING "As in CMAKE_CUDA_ARCHITECTURES")
 
-  set(fundal_cuda_command ${CUDAToolkit_NVCC_EXECUTABLE} -x cu -Xcompiler=-fPIC --expt-relaxed-constexpr -lineinfo)
+  set(fundal_cuda_command ${CUDAToolkit_NVCC_EXECUTABLE} -x cu -fmad=false -Xcompiler=-fPIC --expt-relaxed-constexpr -lineinfo)
   if(CMAKE_CUDA_HOST_COMPILER)
     list(APPEND fundal_cuda_command -ccbin ${CMAKE_CUDA_HOST_COMPILER})
   endif()
@@ -64,7 +65,7 @@ if(FUNDAL_HAS_HIP)
   set(FUNDAL_HIP_ARCHITECTURES gfx90a CACHE STRING "The AMD GPUs to compile for")
   list(TRANSFORM FUNDAL_HIP_ARCHITECTURES PREPEND --offload-arch= OUTPUT_VARIABLE targets)
   # Otherwise hipcc turns to nvcc where both are installed.
-  set(fundal_hip_command ${CMAKE_COMMAND} -E env HIP_PLATFORM=amd ${FUNDAL_HIPCC} -x hip -fPIC -DFUNDAL_HIP ${targets})
+  set(fundal_hip_command ${CMAKE_COMMAND} -E env HIP_PLATFORM=amd ${FUNDAL_HIPCC} -x hip -ffp-contract=off -fPIC -DFUNDAL_HIP ${targets})
   if(FUNDAL_STRICT)
     list(APPEND fundal_hip_command -Wall -Wextra -Werror -Wno-unused-command-line-argument)
   endif()

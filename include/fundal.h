@@ -241,6 +241,15 @@ fundal_status fundal_permute(void* dst, const void* src, size_t element_size, in
 /* Sets every element to the element_size bytes at `element`, which is host memory and is read before the return. */
 fundal_status fundal_fill(const fundal_view* dst, const void* element, fundal_stream stream);
 
+/* Gives a whole block, seen as an array without gaps, new inclusive bounds, and updates the view. Elements whose
+ * indices are in both arrays keep their values, and the others get `element` unless that is null. `old_lower` says
+ * where the indices begin now; it and `lower` may be null for zeros. The label, space and device are kept.
+ *
+ * If the device cannot hold both arrays, the values wait in host memory, and the call blocks. After a failure the array
+ * has its old bounds and values, but may have moved. */
+fundal_status fundal_resize(fundal_view* array, const int64_t* old_lower, const int64_t* lower, const int64_t* upper,
+                            const void* element, fundal_stream stream);
+
 /* ---- Types, for the calls that look at values -------------------------------------------------------------------- */
 
 /* A view that is given a type must have its element size, and be aligned for it. A complex number is two reals. */
@@ -261,6 +270,54 @@ enum {
  * so host memory crosses the bus at its own size. Equal types make a plain copy, and any other pair is refused. */
 fundal_status fundal_convert(const fundal_view* dst, fundal_type dst_type, const fundal_view* src, fundal_type src_type,
                              fundal_stream stream);
+
+/* ---- Gather and scatter ------------------------------------------------------------------------------------------ */
+
+/* A list of positions along an axis, checked and prepared once. */
+typedef struct fundal_index_handle* fundal_index;
+
+/* `positions` is a rank-1 view of int32 or int64 in any memory, and is copied. They count from `first`: 0 or 1. */
+fundal_status fundal_index_create(fundal_index* index, const fundal_view* positions, int first);
+fundal_status fundal_index_destroy(fundal_index index);
+
+/* dst[.., k, ..] = src[.., positions[k], ..] along `axis`, counted from 0. The other extents agree. The arrays may be
+ * in any memory, and overlapping ones give the result of going through a temporary. */
+fundal_status fundal_gather(const fundal_view* dst, const fundal_view* src, fundal_index index, int axis,
+                            fundal_stream stream);
+
+/* Integer sums wrap. A minimum or maximum with a NaN is NaN. Complex types have only sums. */
+enum { FUNDAL_OP_REPLACE = 0, FUNDAL_OP_SUM = 1, FUNDAL_OP_MIN = 2, FUNDAL_OP_MAX = 3 };
+
+/* dst[.., positions[k], ..] = op(itself, src[.., k, ..]) for each k in turn, with the bits of that plain loop.
+ * FUNDAL_OP_REPLACE ignores `type`. */
+fundal_status fundal_scatter(const fundal_view* dst, const fundal_view* src, fundal_index index, int axis, int op,
+                             fundal_type type, fundal_stream stream);
+
+/* ---- Reductions -------------------------------------------------------------------------------------------------- */
+
+/* These take integer and real arrays in any memory, and return when the result is in host memory. Its bits depend on
+ * the values alone: not on their layout or order, the threads or the back end. Any NaN gives NaN. */
+enum {
+  FUNDAL_REDUCE_SUM = 0,   /* of reals, exact and rounded once, and +0 if zero; of integers, an int64_t that wraps */
+  FUNDAL_REDUCE_MIN = 1,   /* -0 is below +0. With no elements, the largest finite value */
+  FUNDAL_REDUCE_MAX = 2,   /* with no elements, the lowest finite value, as for the next */
+  FUNDAL_REDUCE_MAXABS = 3 /* the lowest integer counts as the largest */
+};
+
+/* `result` has the array's type, except for a sum of integers. */
+fundal_status fundal_reduce(void* result, int reduction, const fundal_view* array, fundal_type type,
+                            fundal_stream stream);
+
+/* The exact sum of the products of two real arrays of one shape, each product rounded to their type. */
+fundal_status fundal_dot(void* result, const fundal_view* a, const fundal_view* b, fundal_type type,
+                         fundal_stream stream);
+
+/* For the first two, a NaN comes before any number, and the two zeros are equal. */
+enum { FUNDAL_FIND_MIN = 0, FUNDAL_FIND_MAX = 1, FUNDAL_FIND_NONFINITE = 2 };
+
+/* Sets a position for each axis, counted from 0, to those of the first such element, or all to -1 if there is none. */
+fundal_status fundal_find(int64_t* position, int what, const fundal_view* array, fundal_type type,
+                          fundal_stream stream);
 
 /* ---- Batches: many copies, planned once and run as one launch ---------------------------------------------------- */
 
@@ -320,6 +377,10 @@ fundal_status fundal_twin_destroy(const fundal_view* host);
 /* Update any section of an array that has a twin. */
 fundal_status fundal_twin_to_device(const fundal_view* host, fundal_stream stream);
 fundal_status fundal_twin_from_device(const fundal_view* host, fundal_stream stream);
+
+/* Turns a view of a twin's host array, or of one that OpenMP or OpenACC has mapped, into the same view of its device
+ * copy. Device memory, and any array on the host back end, stays as it is. Others get FUNDAL_ERR_NOT_REGISTERED. */
+fundal_status fundal_twin_of(fundal_view* array);
 
 /* ---- Mirrors: device copies of structs that hold pointers -------------------------------------------------------- */
 

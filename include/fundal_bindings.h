@@ -55,6 +55,18 @@ fundal_status fundal_contiguous_checked(const fundal_view* view, const char* cal
 /* Succeeds if a host array may be deallocated: it is not pinned and has no twin. */
 fundal_status fundal_releasable_checked(const fundal_view* view, const char* call);
 
+/* A reduction before its result has been rounded. Those of several arrays, or of ranks, combine word by word: by adding
+ * for FUNDAL_REDUCE_SUM, and otherwise by taking the larger. */
+enum { FUNDAL_PARTIAL_WORDS = 72 };
+typedef struct fundal_partial {
+  int64_t words[FUNDAL_PARTIAL_WORDS];
+} fundal_partial;
+
+/* The two halves of fundal_reduce. */
+fundal_status fundal_reduce_partly(fundal_partial* partial, int reduction, const fundal_view* array, fundal_type type,
+                                   fundal_stream stream);
+fundal_status fundal_reduce_finish(void* result, int reduction, const fundal_partial* partial, fundal_type type);
+
 /* Makes "call: detail" the thread's last error and returns `status`. A null detail keeps the last error's own. */
 fundal_status fundal_raise(fundal_status status, const char* call, const char* detail);
 

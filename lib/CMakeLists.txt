@@ -19,6 +19,8 @@ add_library(fundal_core OBJECT ${core_sources})
 set_target_properties(fundal_core PROPERTIES POSITION_INDEPENDENT_CODE ON)
 # The kernels, which the emulated back end compiles too, treat the user's bytes as words of any size.
 target_compile_options(fundal_core PRIVATE -fno-strict-aliasing -fno-semantic-interposition)
+# Exact sums rely on each operation being rounded, whatever flags a parent project has.
+target_compile_options(fundal_core PRIVATE -fno-fast-math -ffp-contract=off)
 target_link_libraries(fundal_core PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(fundal_core PUBLIC . ${PROJECT_SOURCE_DIR}/include PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 add_dependencies(fundal_core fundal_backend_version)

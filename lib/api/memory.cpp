@@ -32,6 +32,13 @@ fundal_status fundal_replace(void** ptr, size_t bytes, const fundal_alloc_option
   });
 }
 
+fundal_status fundal_resize(fundal_view* array, const int64_t* old_lower, const int64_t* lower, const int64_t* upper,
+                            const void* element, fundal_stream stream) {
+  return guarded(__func__, [&](Runtime& runtime) {
+    runtime.resizer.resize(required(array, "array"), old_lower, lower, upper, element, runtime.streams.find(stream));
+  });
+}
+
 fundal_status fundal_free(void* ptr) {
   if (ptr == nullptr) return FUNDAL_SUCCESS;
   return guarded<true>(__func__, [&](Runtime& runtime) { runtime.allocator.free(ptr, std::nullopt); });

@@ -49,3 +49,10 @@ fundal_status fundal_twin_from_device(const fundal_view* host, fundal_stream str
     runtime.twins.update(required(host, "host"), Side::src, runtime.streams.find(stream));
   });
 }
+
+fundal_status fundal_twin_of(fundal_view* array) {
+  return guarded(__func__, [&](Runtime& runtime) {
+    View& view = required(array, "array");
+    view = runtime.twins.device_copy(view, runtime.device_choice.current());
+  });
+}

@@ -98,6 +98,9 @@ class Engine {
   // How many threads of a block run in step.
   virtual int warp_threads(int device) = 0;
 
+  // How many parts of the device run blocks side by side.
+  virtual int multiprocessors(int device) = 0;
+
   // Whether kernels on `device` can now reach the memory of `peer`.
   virtual bool enable_peer(int device, int peer) = 0;
 

@@ -64,6 +64,14 @@ void Bridge::twin_added(const Twin& twin) {
 
 void Bridge::twin_leaving(const Twin& twin) { remove({twin.host.begin, true}); }
 
+std::byte* Bridge::mapped_address(int device, void* host) {
+  const std::scoped_lock lock(mutex_);
+  for (OffloadLink& link : links_) {
+    if (std::byte* const address = link.mapped_address(device, host)) return address;
+  }
+  return nullptr;
+}
+
 void Bridge::remove(Key key) {
   const std::scoped_lock lock(mutex_);
   const auto entry = mappings_.extract(key);

@@ -38,6 +38,7 @@ class Bridge final : public SlabObserver, public TwinObserver {
   void slab_leaving(int device, Span slab) override;
   void twin_added(const Twin& twin) override;
   void twin_leaving(const Twin& twin) override;
+  std::byte* mapped_address(int device, void* host) override;
 
  private:
   using Key = std::pair<int64_t, bool>;  // a managed array may be in a slab and have a twin

@@ -61,6 +61,15 @@ void OffloadLink::leave(const Mapping& mapping) {
   }
 }
 
+std::byte* OffloadLink::mapped_address(int device, void* host) {
+  if (openmp_reaches(device)) introduce(device);
+  if (openmp_reaches(device) && runtime_.omp_get_mapped_ptr != nullptr) {
+    return static_cast<std::byte*>(runtime_.omp_get_mapped_ptr(host, device));
+  }
+  const bool can_ask = openacc_reaches(device) && runtime_.acc_deviceptr != nullptr;
+  return can_ask ? static_cast<std::byte*>(runtime_.acc_deviceptr(host)) : nullptr;
+}
+
 bool OffloadLink::openmp_reaches(int device) const {
   return on_gpu_ && runtime_.omp_get_num_devices != nullptr && device < runtime_.omp_get_num_devices();
 }

@@ -29,6 +29,9 @@ class OffloadLink {
   [[nodiscard]] bool reaches(int device) const { return openmp_reaches(device) || openacc_reaches(device); }
   [[nodiscard]] int default_device() const;
 
+  // Where the program has mapped a host address to, or null.
+  std::byte* mapped_address(int device, void* host);
+
   // False if the runtime has another mapping there.
   bool enter(const Mapping& mapping);
   void leave(const Mapping& mapping);

@@ -24,6 +24,7 @@ std::vector<OffloadRuntime> loaded_offload_runtimes() {
     if (runtime.omp_target_associate_ptr != nullptr) {
       find("omp_target_disassociate_ptr", runtime.omp_target_disassociate_ptr);
       find("omp_target_is_present", runtime.omp_target_is_present);
+      find("omp_get_mapped_ptr", runtime.omp_get_mapped_ptr);
       find("omp_get_num_devices", runtime.omp_get_num_devices);
       find("omp_get_initial_device", runtime.omp_get_initial_device);
       find("omp_get_default_device", runtime.omp_get_default_device);
@@ -34,6 +35,7 @@ std::vector<OffloadRuntime> loaded_offload_runtimes() {
       find("acc_get_num_devices", runtime.acc_get_num_devices);
       find("acc_get_device_num", runtime.acc_get_device_num);
       find("acc_get_device_type", runtime.acc_get_device_type);
+      find("acc_deviceptr", runtime.acc_deviceptr);
       find("acc_map_data", runtime.acc_map_data);
       find("acc_unmap_data", runtime.acc_unmap_data);
     }

@@ -16,10 +16,12 @@ struct OffloadRuntime {
   int (*omp_target_associate_ptr)(const void*, const void*, std::size_t, std::size_t, int) = nullptr;
   int (*omp_target_disassociate_ptr)(const void*, int) = nullptr;
   int (*omp_target_is_present)(const void*, int) = nullptr;
+  void* (*omp_get_mapped_ptr)(const void*, int) = nullptr;  // OpenMP 5.1; libgomp has it from GCC 13
   int (*acc_get_num_devices)(int) = nullptr;
   int (*acc_get_device_type)() = nullptr;
   int (*acc_get_device_num)(int) = nullptr;
   void (*acc_map_data)(void*, void*, std::size_t) = nullptr;
+  void* (*acc_deviceptr)(void*) = nullptr;
   void (*acc_unmap_data)(void*) = nullptr;
   void (*acc_set_device_num)(int, int) = nullptr;
 

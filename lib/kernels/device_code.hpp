@@ -46,6 +46,13 @@ using WordOfForm = std::tuple_element_t<std::size_t{kForm}, Words>;
 
 inline int form_of_word(int bytes) { return __builtin_ctz(static_cast<unsigned>(bytes)); }
 
+// The types of enum Number, in its order.
+using Numbers = std::tuple<std::int8_t, std::int16_t, std::int32_t, std::int64_t, float, double>;
+constexpr int kNumberForms = std::tuple_size_v<Numbers>;
+
+template <int kForm>
+using NumberOfForm = std::tuple_element_t<std::size_t{kForm}, Numbers>;
+
 // Calls `action` with a value of the type that has `size` bytes: 1, 2, 4, 8 or 16.
 #define FUNDAL_WITH_WORD(size, action) \
   switch (size) {                      \

@@ -13,6 +13,7 @@
 //   each_thread(step, busy)   the same, where threads from `busy` on would do nothing; the CPU skips them
 //   barrier()            between steps that read each other's writes
 //   shared()             the block's shared memory, aligned to a line, with undefined contents
+//   add_atomically(word, value)   for 32 bits of shared memory; returns what was there
 //   reach(address)       the address to use for memory outside the block
 //   fetch_chunk(to, from, bytes), wait_for_chunks()   copies into shared memory, in the background if the GPU can
 #pragma once
@@ -21,12 +22,15 @@
 
 #include "kernels/batch_kernel.hpp"
 #include "kernels/fill_kernel.hpp"
+#include "kernels/index_kernel.hpp"
+#include "kernels/reduce/key_kernel.hpp"
+#include "kernels/reduce/sum_kernel.hpp"
 #include "kernels/run_kernel.hpp"
 #include "kernels/transpose/tile_kernel.hpp"
 
 namespace fundal {
 
-using KernelList = std::variant<RunKernel, TileKernel, FillKernel, BatchKernel>;
+using KernelList = std::variant<RunKernel, TileKernel, FillKernel, BatchKernel, IndexKernel, KeyKernel, SumKernel>;
 
 // A struct, so that the back ends' interface can name it without including every body.
 struct Kernel {

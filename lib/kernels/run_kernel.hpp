@@ -3,70 +3,43 @@
 #pragma once
 
 #include "kernels/copy_forms.hpp"
+#include "kernels/walk.hpp"
 
 namespace fundal {
 
 constexpr int kRunWordsPerThread = 4;
 constexpr int kRunWordsPerBlock = kRunWordsPerThread * kBlockThreads;
 
-struct RunAxis {
-  int64_t dst_stride;
-  int64_t src_stride;
-  Divisor extent;
-};
-
 struct RunPlan {
   int form;
   int words;
   int blocks;
-  int rank;
-  RunAxis axes[kMaxAxes];
+  Walk walk;
 };
 
 // Neighbouring threads take words that are neighbours on the `leading` side.
 inline RunPlan plan_runs(const StridedCopy& copy, Side leading) {
   const StridedCopy plain = copy.stretched();
   const int word = plain.word_size();
-  RunPlan plan{};
-  plan.form = copy_form(word, copy.conversion);
-  plan.words = narrow<int>(plain.bytes() / word);
-  plan.blocks = narrow<int>(ceil_div(plan.words, kRunWordsPerBlock));
-  const Axes axes = plain.word_axes(word);
-  for (const int k : fastest_first(axes, leading)) {
-    plan.axes[plan.rank++] = {axes[k].dst_stride, axes[k].src_stride, Divisor(axes[k].extent)};
-  }
-  return plan;
+  const int words = narrow<int>(plain.bytes() / word);
+  return {copy_form(word, copy.conversion), words, narrow<int>(ceil_div(words, kRunWordsPerBlock)),
+          plan_walk(plain, word, leading)};
 }
 
 template <class Form>
 FUNDAL_DEVICE void copy_runs(const RunPlan& plan, std::byte* dst, const std::byte* src, int block, int thread) {
   using Word = typename Form::Word;
-  const int first = block * kRunWordsPerBlock + thread;
-  int index[kRunWordsPerThread];
-  int64_t dst_offset[kRunWordsPerThread] = {};
-  int64_t src_offset[kRunWordsPerThread] = {};
-  FUNDAL_UNROLL
-  for (int w = 0; w < kRunWordsPerThread; ++w) index[w] = first + w * kBlockThreads;
+  WordPlaces<kRunWordsPerThread> places(block * kRunWordsPerBlock + thread, kBlockThreads);
+  places.follow(plan.walk, 0, plan.walk.rank);
 
-  for (int k = 0; k < plan.rank; ++k) {
-    const RunAxis axis = plan.axes[k];
-    FUNDAL_UNROLL
-    for (int w = 0; w < kRunWordsPerThread; ++w) {
-      const int digit = axis.extent.take_digit(index[w]);
-      dst_offset[w] += digit * axis.dst_stride;
-      src_offset[w] += digit * axis.src_stride;
-    }
-  }
-
-  // What is left of an index is zero unless it lies past the end. All loads go first, so that they fly together.
   Word words[kRunWordsPerThread] = {};
   FUNDAL_UNROLL
   for (int w = 0; w < kRunWordsPerThread; ++w) {
-    if (index[w] == 0) words[w] = Form::template read<Word>(src + src_offset[w]);
+    if (places.rest[w] == 0) words[w] = Form::template read<Word>(src + places.src[w]);
   }
   FUNDAL_UNROLL
   for (int w = 0; w < kRunWordsPerThread; ++w) {
-    if (index[w] == 0) Form::write(dst + dst_offset[w], words[w]);
+    if (places.rest[w] == 0) Form::write(dst + places.dst[w], words[w]);
   }
 }
 

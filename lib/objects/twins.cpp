@@ -73,4 +73,19 @@ void Twins::update(const View& host, Side twin_side, OptionalStream stream) {
   copier_.copy(twin_side == Side::dst ? twin : host, twin_side == Side::dst ? host : twin, stream);
 }
 
+View Twins::device_copy(const View& array, int device) {
+  validate(array, "array");
+  if (is_empty(array) || !traits_.has_own_memory) return array;
+  const Span span = span_of(array);
+  if (table_.twin_overlapping(span)) return in_twin(twin_holding(array), array);
+  if (locator_.locate(span, "array").endpoint.place.on_gpu()) return array;
+
+  std::byte* const first = observer_.mapped_address(device, pointer_to(span.begin));
+  if (first != nullptr && observer_.mapped_address(device, pointer_to(span.end - 1)) == first + (span.size() - 1)) {
+    return in_twin({span, first, device}, array);
+  }
+  fail(FUNDAL_ERR_NOT_REGISTERED, "the array of shape {} at {} has no device twin, and OpenMP or OpenACC has mapped {}",
+       shape_text(array), address_text(array.data), first == nullptr ? "none of it" : "only a part of it");
+}
+
 }  // namespace fundal

@@ -14,6 +14,9 @@ class TwinObserver {
   // May refuse the twin, by throwing.
   virtual void twin_added(const Twin& twin) = 0;
   virtual void twin_leaving(const Twin& twin) = 0;
+
+  // Where the program itself has mapped a host address to, or null.
+  virtual std::byte* mapped_address(int device, void* host) = 0;
 };
 
 class Twins {
@@ -33,6 +36,9 @@ class Twins {
 
   // `twin_side` is the side of the copy that the twin is on.
   void update(const View& host, Side twin_side, OptionalStream stream);
+
+  // See fundal_twin_of.
+  View device_copy(const View& array, int device);
 
  private:
   Twin twin_holding(const View& host);

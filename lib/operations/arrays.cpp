@@ -6,26 +6,7 @@
 #include "base/text.hpp"
 
 namespace fundal {
-namespace {
 
-View shape_from_bounds(const View& array, const int64_t* lower, const int64_t* upper) {
-  if (array.rank > 0 && (lower == nullptr || upper == nullptr)) {
-    fail(FUNDAL_ERR_INVALID_ARGUMENT, "the bounds are a null pointer");
-  }
-  std::array<int64_t, FUNDAL_MAX_RANK> extent{};
-  for (std::size_t k = 0; k < static_cast<std::size_t>(std::clamp(array.rank, 0, FUNDAL_MAX_RANK)); ++k) {
-    if (upper[k] < lower[k]) continue;
-    // An extent too large to hold is too large to allocate.
-    if (__builtin_sub_overflow(upper[k], lower[k], &extent[k]) || __builtin_add_overflow(extent[k], 1, &extent[k])) {
-      extent[k] = INT64_MAX;
-    }
-  }
-  return dense_view(nullptr, array.element_size, array.rank, extent.data());
-}
-
-}  // namespace
-
-// The block that the array is the whole of; otherwise why it is not one.
 std::variant<LiveRange, std::string> Arrays::whole_block(const View& array) {
   const std::optional<LiveRange> range = registry_.overlapping(Span::at(array.data, 1));
   if (!range || range->address != array.data || range->purpose != Purpose::array) {

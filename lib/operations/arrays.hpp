@@ -37,8 +37,10 @@ class Arrays {
   // See fundal_releasable_checked.
   void require_releasable(const View& host);
 
- private:
+  // The block that the array is the whole of; otherwise why it is not one.
   std::variant<LiveRange, std::string> whole_block(const View& array);
+
+ private:
   void judge(Caller caller, bool refuse_under_warn, const Error& misuse, std::string_view outcome);
   void warn_of_move(const Allocation& former);
   void release(void*& block, OptionalStream stream);

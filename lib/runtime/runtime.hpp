@@ -9,7 +9,9 @@
 #include "interop/bridge.hpp"
 #include "memory/pins.hpp"
 #include "objects/heap.hpp"
-#include "operations/arrays.hpp"
+#include "operations/gather.hpp"
+#include "operations/reducer.hpp"
+#include "operations/resizer.hpp"
 #include "runtime/streams.hpp"
 
 namespace fundal {
@@ -54,11 +56,15 @@ struct Runtime {
   Graphs graphs;
   Copier copier;
   Arrays arrays;
+  Resizer resizer;
+  Gatherer gatherer;
+  Reducer reducer;
   Twins twins;
   Heaps heaps;
   Pins pins;
   Streams streams;
   Handles<fundal_batch, std::shared_ptr<Batch>> batches{"batch"};
+  Handles<fundal_index, std::shared_ptr<Index>> indices{"index"};
   Handles<fundal_graph, std::shared_ptr<Graph>> graph_handles{"graph"};
   Handles<fundal_mirror, std::shared_ptr<Mirror>> mirrors{"mirror"};
 

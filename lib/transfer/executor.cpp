@@ -53,26 +53,52 @@ void Executor::copy_disjoint(const StridedCopy& copy, Endpoints ends, OptionalSt
 }
 
 void Executor::copy_through_temporary(const StridedCopy& copy, Endpoints ends, OptionalStream stream) {
-  const auto copy_through = [&](std::byte* buffer, Endpoint where) {
-    const TwoSteps steps = through_buffer(copy, buffer, Side::src);
-    copy_disjoint(steps.to_buffer, {where, ends.src}, stream);
-    copy_disjoint(steps.from_buffer, {ends.dst, where}, stream);
-  };
+  // The sides share memory, so they differ only where one of them is partly pinned.
+  const Temporary buffer = temporary_beside(ends.any_in(Space::pageable) ? Endpoint{} : ends.src, copy.bytes(), stream);
+  const TwoSteps steps = through_buffer(copy, buffer.data, Side::src);
+  copy_disjoint(steps.to_buffer, {buffer.end, ends.src}, stream);
+  copy_disjoint(steps.from_buffer, {ends.dst, buffer.end}, stream);
+}
 
-  const bool queued_pinned = stream && !ends.any_in(Space::pageable);
-  if (ends.any_on_gpu() || queued_pinned) {
-    const bool in_stream = stream && can_serve(*stream, ends);
-    const Place place{Space::device, device_for(ends, stream)};
-    const auto scratch = scratch_for(pools_, place, copy.bytes(), in_stream ? stream : std::nullopt);
-    if (scratch->data() != nullptr) {
-      copy_through(scratch->data(), {place});
-      return;
+bool Executor::are_within_reach(Endpoints ends) const {
+  return !backend_.traits().has_own_memory ||
+         !(ends.on_two_devices() || (ends.any_on_gpu() && ends.any_in(Space::pageable)));
+}
+
+Temporary Executor::temporary_beside(Endpoint other, int64_t bytes, OptionalStream stream) {
+  const Endpoints ends{other, other};
+  if (other.place.on_gpu() || (stream && other.place.space == Space::pinned)) {
+    const OptionalStream user = stream && can_serve(*stream, ends) ? stream : std::nullopt;
+    for (const Space space : {Space::device, Space::pinned}) {
+      const Place place{space, device_for(ends, stream)};
+      const auto scratch = scratch_for(pools_, place, bytes, user);
+      if (scratch->data() != nullptr) return {scratch->data(), {place}, scratch};
     }
+    fail(FUNDAL_ERR_FPTR_DEV_NOT_ALLOCATED,
+         "a temporary of {} not allocated: the device and the host are out of memory", size_text(bytes));
   }
-  if (stream) require_uncaptured(*stream, "an overlapping copy on a full device");
-  // Also when the device is full. Copies of pageable memory are over when they return, so it can go straight after.
-  const auto buffer = std::make_unique_for_overwrite<std::byte[]>(static_cast<std::size_t>(copy.bytes()));
-  copy_through(buffer.get(), {});
+  // Work on pageable memory is over when its call returns, so this can go straight after.
+  const std::shared_ptr<std::byte[]> memory =
+      std::make_unique_for_overwrite<std::byte[]>(static_cast<std::size_t>(bytes));
+  return {memory.get(), {}, memory};
+}
+
+void Executor::run_kernels(Endpoints ends, OptionalStream stream, Return when,
+                           const std::function<void(const Runner&)>& work) {
+  require_capturable(ends, stream);
+  const bool is_queued_pinned = stream && !ends.any_in(Space::pageable);
+  if (backend_.traits().has_own_memory && !ends.any_on_gpu() && !is_queued_pinned) {
+    wait_for_earlier_work(ends, stream);
+    work(Runner(backend_, workers_, std::nullopt, false));
+    return;
+  }
+  const auto enqueue = [&](Queue queue) { work(Runner(backend_, workers_, queue, ends.any_in(Space::pinned))); };
+  if (when == Return::when_done && stream && can_serve(*stream, ends)) {
+    require_uncaptured(*stream, "waiting for a result");
+    run_and_wait(*stream, enqueue);
+  } else {
+    in_order(ends, stream, enqueue);
+  }
 }
 
 void Executor::fill(const StridedCopy& target, Endpoint end, std::span<const std::byte> element,

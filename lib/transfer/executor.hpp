@@ -9,6 +9,7 @@
 #include "backend/device_choice.hpp"
 #include "base/cleanup.hpp"
 #include "memory/checker.hpp"
+#include "transfer/runner.hpp"
 #include "transfer/staging.hpp"
 
 namespace fundal {
@@ -17,6 +18,13 @@ namespace fundal {
 struct Table {
   std::shared_ptr<Scratch> memory;
   const std::byte* address = nullptr;  // as kernels know it
+};
+
+// Memory for a copy of an array that kernels cannot reach, or must not work on in place.
+struct Temporary {
+  std::byte* data = nullptr;
+  Endpoint end = {};
+  std::shared_ptr<void> owner = nullptr;
 };
 
 class Executor final : public MemoryAccess {
@@ -45,6 +53,17 @@ class Executor final : public MemoryAccess {
       run_and_wait(blocking_queue(ends, stream), enqueue);
     }
   }
+
+  // Refuses ends that the capture on the stream, if there is one, could not record.
+  void require_capturable(Endpoints ends, OptionalStream stream);
+
+  // Whether one kernel can use both. If not, one side needs a temporary beside the other.
+  [[nodiscard]] bool are_within_reach(Endpoints ends) const;
+  Temporary temporary_beside(Endpoint other, int64_t bytes, OptionalStream stream);
+
+  // Has `work` launch its kernels, on ends that are within reach, in the stream's order.
+  enum class Return { when_queued, when_done };
+  void run_kernels(Endpoints ends, OptionalStream stream, Return when, const std::function<void(const Runner&)>& work);
 
   void set_bytes(Place place, std::span<std::byte> memory, std::byte value) override {
     fill({memory.data(), memory.data(), std::ssize(memory)}, {place}, {&value, 1}, std::nullopt);
@@ -76,7 +95,6 @@ class Executor final : public MemoryAccess {
   void copy_disjoint(const StridedCopy& copy, Endpoints ends, OptionalStream stream);
   void copy_through_temporary(const StridedCopy& copy, Endpoints ends, OptionalStream stream);
 
-  void require_capturable(Endpoints ends, OptionalStream stream);
   Queue blocking_queue(Endpoints ends, OptionalStream stream);
   void wait_for_earlier_work(Endpoints ends, OptionalStream stream);
   bool have_peer_access(Endpoints ends, OptionalStream stream);

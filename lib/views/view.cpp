@@ -66,6 +66,21 @@ View dense_view(const void* data, std::size_t element_size, int rank, const int6
   return dense_like(view, data);
 }
 
+View shape_from_bounds(const View& array, const int64_t* lower, const int64_t* upper) {
+  if (array.rank > 0 && (lower == nullptr || upper == nullptr)) {
+    fail(FUNDAL_ERR_INVALID_ARGUMENT, "the bounds are a null pointer");
+  }
+  std::array<int64_t, FUNDAL_MAX_RANK> extent{};
+  for (std::size_t k = 0; k < static_cast<std::size_t>(std::clamp(array.rank, 0, FUNDAL_MAX_RANK)); ++k) {
+    if (upper[k] < lower[k]) continue;
+    // An extent too large to hold is too large to allocate.
+    if (__builtin_sub_overflow(upper[k], lower[k], &extent[k]) || __builtin_add_overflow(extent[k], 1, &extent[k])) {
+      extent[k] = INT64_MAX;
+    }
+  }
+  return dense_view(nullptr, array.element_size, array.rank, extent.data());
+}
+
 View byte_view(const void* data, std::size_t bytes) {
   if (bytes > static_cast<std::size_t>(kMaxBytes)) {
     fail(FUNDAL_ERR_FPTR_DEV_NOT_ALLOCATED, "a size of {} bytes overflows", bytes);

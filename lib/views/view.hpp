@@ -19,6 +19,9 @@ void validate(const View& view, std::string_view role);
 View dense_view(const void* data, std::size_t element_size, int rank, const int64_t* extent);
 View byte_view(const void* data, std::size_t bytes);
 
+// The element size and rank of `array`, with inclusive bounds and no address. Validated like the above.
+View shape_from_bounds(const View& array, const int64_t* lower, const int64_t* upper);
+
 // The same shape without gaps, at another address.
 View dense_like(const View& view, const void* data);
 

@@ -17,9 +17,11 @@ fundal_test(process.mask ON auto COMMAND scenarios mask)
 fundal_test(process.workers COMMAND scenarios threads ENV FUNDAL_THREADS=3 PRINTS "workers: [23]")
 fundal_test(process.one_core COMMAND bash -c [[taskset -c "$(taskset -cp $$ | grep -o '[0-9]*$')" "$0" threads]]
             $<TARGET_FILE:scenarios> PRINTS "workers: 0")
-if(NOT FUNDAL_SANITIZE) # which would catch the fault first
+if(NOT FUNDAL_SANITIZE) # which would catch the fault first, and cannot be loaded into Python
   fundal_test(process.host_access ON emulated COMMAND scenarios touch ENDS crashes
               PRINTS "host touched device memory: byte 40 of array \"pressure\"")
+  fundal_test(sums ${everywhere} COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/sums_test.py $<TARGET_FILE:fundal_c>
+              ENV FUNDAL_THREADS=4)
 endif()
 
 set(trace_test ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/trace_test.py)

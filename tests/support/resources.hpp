@@ -97,6 +97,18 @@ struct Batch : Owned<fundal_batch, fundal_batch_destroy> {
   Batch() : Owned(fundal_batch_create) {}
 };
 
+struct Index : Owned<fundal_index, fundal_index_destroy> {
+  template <class Position>
+  explicit Index(const std::vector<Position>& positions, int first = 0)
+      : Index(fundal_view{const_cast<Position*>(positions.data()),
+                          sizeof(Position),
+                          1,
+                          {std::ssize(positions)},
+                          {sizeof(Position)}},
+              first) {}
+  Index(const fundal_view& positions, int first) : Owned(fundal_index_create, &positions, first) {}
+};
+
 // Ends the capture on a stream.
 struct Graph : Owned<fundal_graph, fundal_graph_destroy> {
   explicit Graph(fundal_stream stream) : Owned(fundal_graph_end, stream) {}

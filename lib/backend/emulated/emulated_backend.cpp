@@ -156,6 +156,7 @@ class EmulatedBackend final : public Backend, private Engine {
 
   // NVIDIA's width and AMD's in turn, so that tests meet both.
   int warp_threads(int device) override { return device % 2 == 0 ? 32 : 64; }
+  int multiprocessors(int device) override { return 2 + device; }
 
   bool enable_peer(int device, int peer) override {
     const auto call = enter();

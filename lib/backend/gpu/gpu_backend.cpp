@@ -216,6 +216,7 @@ class GpuBackend final : public Backend, private Engine {
   }
 
   int warp_threads(int device) override { return devices_.warp_threads(device); }
+  int multiprocessors(int device) override { return devices_.multiprocessors(device); }
 
   bool enable_peer(int device, int peer) override {
     const auto scope = on(device);

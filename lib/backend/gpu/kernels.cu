@@ -14,6 +14,9 @@ struct GpuBlock {
   }
 
   __device__ static void barrier() { __syncthreads(); }
+  __device__ static std::uint32_t add_atomically(std::uint32_t& word, std::uint32_t value) {
+    return atomicAdd(&word, value);
+  }
 
   __device__ static std::byte* shared() {
     extern __shared__ __attribute__((aligned(kGpuLineBytes))) Chunk memory[];

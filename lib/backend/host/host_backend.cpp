@@ -176,6 +176,7 @@ class HostBackend final : public Backend, private Engine {
   }
 
   int warp_threads(int /*device*/) override { return 32; }
+  int multiprocessors(int /*device*/) override { return workers_.threads(); }
   bool enable_peer(int /*device*/, int /*peer*/) override { return false; }
   std::byte* kernel_address(int /*device*/, const void* pinned) override { return pointer_to(address_of(pinned)); }
 

@@ -26,6 +26,9 @@ class CpuBlock {
   }
 
   static void barrier() {}
+  static std::uint32_t add_atomically(std::uint32_t& word, std::uint32_t value) {
+    return std::exchange(word, word + value);
+  }
   [[nodiscard]] std::byte* shared() const { return shared_; }
 
   template <class Value>
