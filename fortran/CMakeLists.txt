@@ -43,12 +43,22 @@ endfunction()
 
 set(internal
   c_api.fypp errors.f90 views.fypp class_views.fypp streams.fypp options.f90 devices.f90 accounts.f90 pointers.fypp
-  allocation.fypp transfer.fypp assignment.fypp host_arrays.fypp batches.fypp graphs.f90 mirrors.fypp)
+  allocation.fypp resizing.fypp transfer.fypp assignment.fypp host_arrays.fypp batches.fypp lists.fypp reductions.fypp
+  graphs.f90 mirrors.fypp)
 list(TRANSFORM internal PREPEND internal/fundal_)
 fundal_fortran_library(fundal-fortran fundal internal/fundal_variables.f90 fundal_env.f90 ${internal} fundal.f90)
 # libfundal.so defines those variables.
 add_custom_command(TARGET fundal-fortran POST_BUILD
   COMMAND ${CMAKE_AR} ds $<TARGET_FILE:fundal-fortran> fundal_variables.f90.o VERBATIM)
+set(generics ${CMAKE_Fortran_MODULE_DIRECTORY}/fundal_generics.H)
+add_custom_command(
+  OUTPUT ${generics}
+  COMMAND ${FUNDAL_FYPP} -I${CMAKE_CURRENT_SOURCE_DIR}/internal ${CMAKE_CURRENT_SOURCE_DIR}/fundal_generics.fypp ${generics}
+  DEPENDS fundal_generics.fypp ${internal} internal/kinds.fypp internal/view_body.fypp
+  VERBATIM)
+add_custom_target(fundal_generics DEPENDS ${generics})
+add_dependencies(fundal-fortran fundal_generics)
+install(FILES ${generics} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/fundal)
 target_link_libraries(fundal-fortran PUBLIC FUNDAL::c)
 target_include_directories(fundal-fortran INTERFACE
   "$<BUILD_INTERFACE:${CMAKE_Fortran_MODULE_DIRECTORY};${CMAKE_CURRENT_SOURCE_DIR}/include>"
@@ -96,7 +106,7 @@ target_sources(fundal-heap INTERFACE
 install(TARGETS fundal-fortran fundal-neko fundal-openmp fundal-openacc fundal-heap EXPORT ${export}
         ARCHIVE DESTINATION ${FUNDAL_FORTRAN_DIR})
 install(EXPORT ${export} NAMESPACE FUNDAL:: DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/FUNDAL)
-install(DIRECTORY ${CMAKE_Fortran_MODULE_DIRECTORY}/ DESTINATION ${FUNDAL_FORTRAN_DIR})
+install(DIRECTORY ${CMAKE_Fortran_MODULE_DIRECTORY}/ DESTINATION ${FUNDAL_FORTRAN_DIR} PATTERN *.H EXCLUDE)
 install(DIRECTORY include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/fundal)
 
 if(FUNDAL_HAS_MPI)

@@ -5,9 +5,10 @@
 module fundal_errors
   use, intrinsic :: iso_fortran_env, only: error_unit, int32, int64
   use fundal_c_api
+  use fundal_env, only: FUNDAL_ERR_INVALID_ARGUMENT
   implicit none
   private
-  public :: conclude, failure, status_flag, dev_last_error, dev_get_last_error, fortran_text, number_text, list_text
+  public :: conclude, failure, has_target, status_flag, dev_last_error, dev_get_last_error, fortran_text, number_text, list_text
 
   interface
     pure integer(c_size_t) function strlen(string) bind(c)
@@ -44,6 +45,17 @@ contains
     terminated = detail//c_null_char
     failure = fundal_raise(status, 'fundal'//c_null_char, c_loc(terminated))
   end function failure
+
+  !> Ends the call with a failure unless a pointer argument is associated.
+  logical function has_target(call, argument, is_associated, ierr)
+    character(*), intent(in) :: call, argument
+    logical, intent(in) :: is_associated
+    integer(int32), intent(out), optional :: ierr
+
+    has_target = is_associated
+    if (has_target) return
+    call conclude(call, failure(FUNDAL_ERR_INVALID_ARGUMENT, argument//' is a null pointer, or is not allocated'), ierr)
+  end function has_target
 
   pure integer(c_int) function status_flag(has_ierr)
     logical, intent(in) :: has_ierr
