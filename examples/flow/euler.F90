@@ -17,9 +17,11 @@ module euler
     integer :: n(3)
     real(real64) :: h(3)
     real(real64), pointer, dimension(:, :, :, :) :: q, start, total, rate
+    real(real64), pointer :: crossings(:, :, :)
     type(dev_halo) :: halo
   contains
     procedure :: create
+    procedure :: crossing_rate
     procedure :: step
     procedure :: destroy
   end type solver
@@ -38,6 +40,7 @@ contains
     call dev_alloc(self%start, ubounds=[n, 5], label='q at the start of the step')
     call dev_alloc(self%total, ubounds=[n, 5], label='weighted sum of the rates')
     call dev_alloc(self%rate, ubounds=[n, 5], label='rate')
+    call dev_alloc(self%crossings, ubounds=n, label='cells that sound crosses in unit time')
     call self%halo%create(comm, widths=[G, G, G])
     call self%halo%add(self%q)
   end subroutine create
@@ -50,7 +53,38 @@ contains
     call dev_free(self%start)
     call dev_free(self%total)
     call dev_free(self%rate)
+    call dev_free(self%crossings)
   end subroutine destroy
+
+  !> The most cells that a signal crosses in unit time, on this rank. NaN once the solution has broken down.
+  real(real64) function crossing_rate(self)
+    class(solver), intent(in) :: self
+
+    call find_crossings(self%q, self%crossings, self%n, self%h)
+    crossing_rate = dev_maxval(self%crossings)
+  end function crossing_rate
+
+  subroutine find_crossings(q, crossings, n, h)
+    real(real64), intent(in) :: q(1 - G:, 1 - G:, 1 - G:, :), h(3)
+    real(real64), intent(inout) :: crossings(:, :, :)
+    integer, intent(in) :: n(3)
+    real(real64) :: u, v, w, sound
+    integer :: i, j, k
+
+    !$acc parallel loop collapse(3) copyin(n, h) DEVICEVAR(q, crossings)
+    !$omp OMPLOOP collapse(3) private(u, v, w, sound) DEVICEPTR(q, crossings)
+    do k = 1, n(3)
+      do j = 1, n(2)
+        do i = 1, n(1)
+          u = q(i, j, k, 2)/q(i, j, k, 1)
+          v = q(i, j, k, 3)/q(i, j, k, 1)
+          w = q(i, j, k, 4)/q(i, j, k, 1)
+          sound = sqrt(GAMMA*(GAMMA - 1)*(q(i, j, k, 5)/q(i, j, k, 1) - (u**2 + v**2 + w**2)/2))
+          crossings(i, j, k) = (abs(u) + sound)/h(1) + (abs(v) + sound)/h(2) + (abs(w) + sound)/h(3)
+        end do
+      end do
+    end do
+  end subroutine find_crossings
 
   subroutine step(self, dt)
     class(solver), intent(inout) :: self

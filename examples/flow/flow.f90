@@ -1,7 +1,8 @@
 !> An isentropic vortex, tilted so that it varies in all three directions, drifts through a periodic box.
-!> usage: mpirun -n RANKS flow [CELLS [TIME [FIELD_FILE]]]      It draws the final density in flow.ppm.
+!> usage: mpirun -n RANKS flow [CELLS [TIME [FIELD_FILE [COURANT]]]]      It draws the final density in flow.ppm.
 program flow
-  use, intrinsic :: iso_fortran_env, only: real64
+  use, intrinsic :: ieee_arithmetic, only: ieee_is_finite
+  use, intrinsic :: iso_fortran_env, only: int64, real32, real64
   use euler
   use fundal
   use fundal_mpih_object
@@ -15,8 +16,9 @@ program flow
   type(solver) :: gas
   type(MPI_Comm) :: grid
   real(real64), allocatable :: host(:, :, :, :), exact(:, :, :, :) ! (variable, i, j, k)
-  real(real64) :: duration, first_mass, drift_of_mass, error
-  integer :: cells, ranks(3), here(3), first(3), n(3), steps, step
+  real(real32), allocatable :: picture(:, :)
+  real(real64) :: duration, time_left, courant, dt, first_mass, drift_of_mass, error
+  integer :: cells, ranks(3), here(3), first(3), n(3), steps
 
   call mpih%initialize(do_mpi_init=.true., do_device_init=.true.)
   cells = nint(argument(1, otherwise=48.0_real64))
@@ -34,13 +36,20 @@ program flow
   first_mass = total(host(1, :, :, :))
   call dev_copy(gas%q(1:n(1), 1:n(2), 1:n(3), :), host, perm=[2, 3, 4, 1])
 
-  ! Steps shrink as h^1.5, so that the error in time falls as fast as that in space.
-  steps = ceiling(duration/(0.04_real64*(48.0_real64/cells)**1.5_real64))
-  do step = 1, steps
-    call gas%step(duration/steps)
-    if (mpih%myrank == 0 .and. mod(step, max(steps/10, 1)) == 0) print '(a, i0, a, i0)', 'step ', step, ' of ', steps
+  ! By default steps shrink as h^1.5, so that the error in time falls as fast as that in space.
+  courant = argument(4, otherwise=0.8_real64*sqrt(48.0_real64/max(cells, 48)))
+  steps = 0
+  time_left = duration
+  do
+    dt = min(stable_step(), time_left)
+    if (time_left <= 0) exit
+    call gas%step(dt)
+    steps = steps + 1
+    time_left = time_left - dt
+    if (mpih%myrank == 0 .and. mod(steps, 5) == 0) print '(a, i0, a, f0.4)', 'step ', steps, ', time ', duration - time_left
   end do
-
+  allocate (picture(n(1), n(2)))
+  call dev_copy(picture, gas%q(1:n(1), 1:n(2), 1, 1))
   call dev_copy(host, gas%q(1:n(1), 1:n(2), 1:n(3), :), perm=[4, 1, 2, 3])
   call gas%destroy()
   exact = vortex(duration)
@@ -48,11 +57,27 @@ program flow
   drift_of_mass = total(host(1, :, :, :))/first_mass - 1
   if (mpih%myrank == 0) print '(3a, es12.5, a, es10.2)', 'on ', dev_backend_name(), ': density error', error, &
     ', mass drift', drift_of_mass
-  call draw_slice('flow.ppm', host(1, :, :, 1), first, cells)
+  call draw_slice('flow.ppm', picture, first, cells)
   if (command_argument_count() >= 3) call save_field(text_argument(3), host, first, cells)
   call mpih%finalize()
 
 contains
+
+  !> Stops the run once the solution has broken down, and says where.
+  real(real64) function stable_step()
+    real(real64) :: fastest
+    integer(int64) :: cell(3)
+    character(80) :: message
+
+    fastest = gas%crossing_rate()
+    if (.not. ieee_is_finite(fastest)) then
+      cell = first + dev_find_nonfinite(gas%crossings)
+      write (message, '(a, i0, a, 3(1x, i0))') 'NaN after step ', steps, ' in cell', cell
+      call mpih%error_stop(trim(message))
+    end if
+    call MPI_Allreduce(MPI_IN_PLACE, fastest, 1, MPI_REAL8, MPI_MAX, grid)
+    stable_step = courant/fastest
+  end function stable_step
 
   !> The exact solution on this rank's cells.
   function vortex(time) result(q)
@@ -106,7 +131,7 @@ contains
     text = text_argument(position)
     read (text, *, iostat=status) number
     if (status /= 0 .or. scan(text, ', /') > 0 .or. .not. (number > 0 .and. number < 1e5_real64)) then
-      call mpih%error_stop('"'//text//'" is not a positive number. usage: flow [CELLS [TIME [FIELD_FILE]]]')
+      call mpih%error_stop('"'//text//'" is not a positive number. usage: flow [CELLS [TIME [FIELD_FILE [COURANT]]]]')
     end if
   end function argument
 

@@ -1,6 +1,6 @@
 !> Gathering the flow solver's results on rank 0 and writing them. `first` counts the cells before this rank's.
 module flow_output
-  use, intrinsic :: iso_fortran_env, only: real64
+  use, intrinsic :: iso_fortran_env, only: real32, real64
   use mpi_f08
   implicit none
   private
@@ -11,14 +11,14 @@ contains
   !> The plane k = 1, from dark blue where the gas is thinnest to white, as a PPM picture.
   subroutine draw_slice(file, density, first, cells)
     character(*), intent(in) :: file
-    real(real64), intent(in) :: density(:, :)
+    real(real32), intent(in) :: density(:, :)
     integer, intent(in) :: first(3), cells
-    real(real64), allocatable :: plane(:, :)
+    real(real32), allocatable :: plane(:, :)
     integer :: unit, i, j, zoom
 
-    allocate (plane(0:cells - 1, 0:cells - 1), source=0.0_real64)
+    allocate (plane(0:cells - 1, 0:cells - 1), source=0.0_real32)
     if (first(3) == 0) plane(first(1):first(1) + size(density, 1) - 1, first(2):first(2) + size(density, 2) - 1) = density
-    call MPI_Allreduce(MPI_IN_PLACE, plane, size(plane), MPI_REAL8, MPI_SUM, MPI_COMM_WORLD)
+    call MPI_Allreduce(MPI_IN_PLACE, plane, size(plane), MPI_REAL4, MPI_SUM, MPI_COMM_WORLD)
     if (any(first /= 0)) return
 
     plane = (plane - minval(plane))/max(maxval(plane) - minval(plane), tiny(plane))

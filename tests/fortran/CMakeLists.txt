@@ -9,6 +9,8 @@ endfunction()
 
 add_library(checks STATIC checks.f90)
 target_link_libraries(checks PUBLIC FUNDAL::fundal)
+# The tests hold results to the bit.
+target_compile_options(checks INTERFACE $<$<Fortran_COMPILER_ID:GNU>:-Wno-compare-reals>)
 set_target_properties(checks PROPERTIES Fortran_MODULE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/checks.modules)
 target_include_directories(checks PUBLIC ${CMAKE_CURRENT_BINARY_DIR}/checks.modules)
 
@@ -19,6 +21,8 @@ foreach(name IN ITEMS every_type arrays devices mirrors neko)
   fundal_fortran_program(${name}_test SOURCES ${name}.f90 LINK checks FUNDAL::neko)
   fundal_test(fortran.${name} ${everywhere} COMMAND ${name}_test)
 endforeach()
+fundal_fortran_program(values_test SOURCES values.F90 LINK checks)
+fundal_test(fortran.values ${everywhere} COMMAND values_test)
 fundal_test(fortran.large ${everywhere} COMMAND arrays_test large LABELS large)
 
 generate(every_call -DWITH_MPI=$<BOOL:${FUNDAL_HAS_MPI}>)
@@ -102,5 +106,7 @@ if(FUNDAL_EXAMPLES)
     fundal_test(example.flow.${model} ON ${FUNDAL_LOOP_BACKENDS} ENV ${FUNDAL_MPI_ENVIRONMENT} LABELS mpi loops
       COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/flow_test.py ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG}
               $<TARGET_FILE:flow_${model}>)
+    fundal_test(example.flow.unstable.${model} ON ${FUNDAL_LOOP_BACKENDS} RANKS 2 COMMAND flow_${model} 24 100 field 8
+      LABELS loops ENDS fails PRINTS "NaN after step [1-9][0-9]* in cell( [1-9][0-9]*){3}")
   endforeach()
 endif()
