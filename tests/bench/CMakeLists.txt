@@ -9,7 +9,8 @@ file(CONFIGURE OUTPUT listed_shapes.hpp CONTENT "#pragma once\nconstexpr const c
 
 find_package(Threads REQUIRED)
 add_executable(fundal-bench
-  allocation.cpp bound_threads.cpp main.cpp measure.cpp permutations.cpp report.cpp shapes.cpp transfers.cpp workflows.cpp)
+  allocation.cpp bound_threads.cpp main.cpp measure.cpp permutations.cpp report.cpp shapes.cpp transfers.cpp
+  values.cpp workflows.cpp)
 target_include_directories(fundal-bench PRIVATE .. ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(fundal-bench PRIVATE FUNDAL::c Threads::Threads ${CMAKE_DL_LIBS})
 install(TARGETS fundal-bench)

@@ -38,6 +38,11 @@ void transposing_copies(Bench& bench);
 void face_copies(Bench& bench);
 void fills(Bench& bench);
 
+void converting_copies(Bench& bench);
+void converting_download(Bench& bench);
+void reductions(Bench& bench);
+void gathers(Bench& bench);
+void resizing(Bench& bench);
 void allocation(Bench& bench);
 void memory_overhead(Bench& bench);
 

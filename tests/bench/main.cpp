@@ -22,14 +22,25 @@ struct Group {
   bool needs_gpu;
 };
 
-constexpr std::array kGroups{
-    Group{"shapes", listed_permutations, false}, Group{"random", random_permutations, false},
-    Group{"pageable", pageable_copies, true},    Group{"bound", bound_copies, true},
-    Group{"sizes", copies_of_every_size, true},  Group{"transposing", transposing_copies, true},
-    Group{"faces", face_copies, true},           Group{"fills", fills, true},
-    Group{"allocation", allocation, true},       Group{"memory", memory_overhead, false},
-    Group{"pipeline", pipeline, true},           Group{"mirror", mirror_upload, true},
-    Group{"halo", halo_packing, true},           Group{"heap", kernel_heap, true}};
+constexpr std::array kGroups{Group{"shapes", listed_permutations, false},
+                             Group{"random", random_permutations, false},
+                             Group{"pageable", pageable_copies, true},
+                             Group{"bound", bound_copies, true},
+                             Group{"sizes", copies_of_every_size, true},
+                             Group{"transposing", transposing_copies, true},
+                             Group{"faces", face_copies, true},
+                             Group{"fills", fills, true},
+                             Group{"allocation", allocation, true},
+                             Group{"memory", memory_overhead, false},
+                             Group{"pipeline", pipeline, true},
+                             Group{"mirror", mirror_upload, true},
+                             Group{"halo", halo_packing, true},
+                             Group{"heap", kernel_heap, true},
+                             Group{"converting", converting_copies, true},
+                             Group{"output", converting_download, true},
+                             Group{"reductions", reductions, true},
+                             Group{"gathers", gathers, true},
+                             Group{"resizing", resizing, true}};
 
 struct Options {
   std::string shapes_file;

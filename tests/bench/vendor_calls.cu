@@ -6,6 +6,14 @@
 
 #include "vendor_calls.hpp"
 
+#ifndef FUNDAL_HIP
+#include <thrust/execution_policy.h>
+#include <thrust/gather.h>
+#include <thrust/scatter.h>
+
+#include <cub/device/device_reduce.cuh>
+#endif
+
 namespace bench {
 namespace {
 
@@ -34,6 +42,11 @@ __global__ void free_kernel(fundal_heap heap, void** blocks, unsigned threads) {
   } else {
     free(blocks[index]);
   }
+}
+
+__global__ void add_kernel(double* dst, const double* src, const int* positions, unsigned count) {
+  const unsigned index = blockIdx.x * kThreads + threadIdx.x;
+  if (index < count) atomicAdd(dst + positions[index], src[index]);
 }
 
 void check(fundal::vendor::Status status) {
@@ -89,6 +102,40 @@ class Calls final : public VendorCalls {
     void* block = nullptr;
     check(GPU(MallocAsync)(&block, bytes, on(stream)));
     check(GPU(FreeAsync)(block, on(stream)));
+  }
+
+#ifdef FUNDAL_HIP
+  bool has_peers() override { return false; }
+  double reduce(int, const double*, int, void*) override { throw std::logic_error("CUB needs CUDA"); }
+  void gather(double*, const double*, const int*, int, void*) override { throw std::logic_error("Thrust needs CUDA"); }
+  void scatter(double*, const double*, const int*, int, void*) override { throw std::logic_error("Thrust needs CUDA"); }
+#else
+  bool has_peers() override { return true; }
+
+  // At its best: the work space is kept, and the result goes straight to pinned memory.
+  double reduce(int reduction, const double* values, int count, void* stream) override {
+    std::size_t bytes = 1 << 20;
+    static void* const space = allocate(bytes);
+    static double* result = nullptr;
+    if (result == nullptr) check(cudaMallocHost(&result, sizeof(double)));
+    check(reduction == FUNDAL_REDUCE_SUM ? cub::DeviceReduce::Sum(space, bytes, values, result, count, on(stream))
+                                         : cub::DeviceReduce::Max(space, bytes, values, result, count, on(stream)));
+    check(cudaStreamSynchronize(on(stream)));
+    return *result;
+  }
+
+  void gather(double* dst, const double* src, const int* positions, int count, void* stream) override {
+    thrust::gather(thrust::cuda::par_nosync.on(on(stream)), positions, positions + count, src, dst);
+  }
+
+  void scatter(double* dst, const double* src, const int* positions, int count, void* stream) override {
+    thrust::scatter(thrust::cuda::par_nosync.on(on(stream)), src, src + count, positions, dst);
+  }
+#endif
+
+  void add_atomically(double* dst, const double* src, const int* positions, int count, void* stream) override {
+    add_kernel<<<blocks_for(count), kThreads, 0, on(stream)>>>(dst, src, positions, count);
+    check(GPU(GetLastError)());
   }
 
   void increment(void* bytes, std::size_t count, int rounds, void* stream) override {

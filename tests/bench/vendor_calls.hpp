@@ -1,4 +1,4 @@
-// The GPU runtime's own calls, which are the baselines, and the benchmark's two kernels. They live in a module for each
+// The GPU runtime's own calls, which are the baselines, and the benchmark's own kernels. They live in a module for each
 // vendor, so that fundal-bench starts on any machine. Failures throw.
 #pragma once
 
@@ -34,6 +34,13 @@ class VendorCalls {
   virtual void* allocate(std::size_t bytes) = 0;
   virtual void release(void* block) = 0;
   virtual void allocate_and_release(std::size_t bytes, void* stream) = 0;
+
+  // Peers of the typed calls, on real64. False where the toolkit has none.
+  virtual bool has_peers() = 0;
+  virtual double reduce(int reduction, const double* values, int count, void* stream) = 0;
+  virtual void gather(double* dst, const double* src, const int* positions, int count, void* stream) = 0;
+  virtual void scatter(double* dst, const double* src, const int* positions, int count, void* stream) = 0;
+  virtual void add_atomically(double* dst, const double* src, const int* positions, int count, void* stream) = 0;
 
   // Adds 1 to every byte, and takes longer the more rounds it is given.
   virtual void increment(void* bytes, std::size_t count, int rounds, void* stream) = 0;
