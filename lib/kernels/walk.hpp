@@ -47,14 +47,6 @@ struct WordPlaces {
     }
   }
 
-  // Spares the last axis its division, where the caller knows which numbers lie past the end.
-  FUNDAL_DEVICE void follow_all_unchecked(const Walk& walk) {
-    follow(walk, 0, walk.rank - 1);
-    const WalkAxis axis = walk.axes[walk.rank - 1];
-    FUNDAL_UNROLL
-    for (int w = 0; w < kCount; ++w) add(w, axis, rest[w]);
-  }
-
  private:
   FUNDAL_DEVICE void add(int w, const WalkAxis& axis, int digit) {
     // Unsigned, which takes fewer instructions, and may wrap for a number past the end.

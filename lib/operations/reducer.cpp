@@ -58,7 +58,7 @@ ElementType Reducer::checked(const View& array, fundal_type type, bool must_be_r
 }
 
 template <class Result, class KernelFor, class Collect>
-void Reducer::run(const StridedCopy& sides, Endpoints ends, ElementType type, OptionalStream stream,
+void Reducer::run(const StridedCopy& sides, Endpoints ends, ElementType type, int slices, OptionalStream stream,
                   KernelFor kernel_for, Collect collect) {
   const Boxes boxes(sides, Side::dst, kMostBytesPerLaunch);
   std::optional<Scratch> pinned;
@@ -71,7 +71,7 @@ void Reducer::run(const StridedCopy& sides, Endpoints ends, ElementType type, Op
                                 ? kMostCpuBlocks
                                 : kBlocksPerMultiprocessor * backend_.engine().multiprocessors(runner.queue()->device);
     const auto plan_for = [&](const StridedCopy& box) {
-      return plan_reduction(box, type.number_bytes, threads, most_blocks);
+      return plan_reduction(box, type.number_bytes, slices, threads, most_blocks);
     };
     std::size_t blocks = 0;
     for (int64_t box = 0; box < boxes.count(); ++box) blocks += static_cast<std::size_t>(plan_for(boxes[box]).blocks);
@@ -110,9 +110,10 @@ Finding Reducer::search(const View& array, ElementType type, Goal goal, bool wan
     return KeyKernel{plan,         type.number, goal, wants_position, runner.address(box.dst, end.place),
                      first_offset, findings};
   };
-  run<Finding>(sides, {end, end}, type, stream, kernel_for, [&](std::span<const Finding> findings) {
-    for (const Finding& finding : findings) best.take_in(goal, finding);
-  });
+  run<Finding>(sides, {end, end}, type, slices_for(type.number_bytes), stream, kernel_for,
+               [&](std::span<const Finding> findings) {
+                 for (const Finding& finding : findings) best.take_in(goal, finding);
+               });
   return best;
 }
 
@@ -123,7 +124,7 @@ fundal_partial Reducer::add_up(const StridedCopy& sides, Endpoints ends, Element
                      multiplies ? runner.address(box.src, ends.src.place) : nullptr, sums};
   };
   fundal_partial total{};
-  run<PartialSum>(sides, ends, type, stream, kernel_for,
+  run<PartialSum>(sides, ends, type, SumKernel::kSlices, stream, kernel_for,
                   [&](std::span<const PartialSum> sums) { add_partial_sums(total, sums); });
   return total;
 }

@@ -29,8 +29,8 @@ class Reducer {
 
   // Launches `kernel_for(box, plan, results)` over the array, and hands the blocks' results to `collect`.
   template <class Result, class KernelFor, class Collect>
-  void run(const StridedCopy& sides, Endpoints ends, ElementType type, OptionalStream stream, KernelFor kernel_for,
-           Collect collect);
+  void run(const StridedCopy& sides, Endpoints ends, ElementType type, int slices, OptionalStream stream,
+           KernelFor kernel_for, Collect collect);
 
   Backend& backend_;
   Locator& locator_;

@@ -137,30 +137,28 @@ struct KeyKernel {
   template <class Value>
   FUNDAL_DEVICE Finding search(const std::byte* values, int block, int thread) const {
     using Key = KeyOf<Value>;
-    constexpr int kLoads = kLoadsPerRound<Value>;
+    constexpr int kSlices = slices_for(sizeof(Value));
     const Keys<Value> key_of(goal, wants_position);
     Finding best = Finding::nothing(goal);
 
-    for_each_round<kLoads>(plan, block, thread, [&](int first, int count) {
-      WordPlaces<kLoads> places(first, plan.threads);
-      places.follow_all_unchecked(plan.walk);
-      Value loaded[std::size_t{kLoads}] = {};
+    for_each_column<kSlices>(plan, block, thread, [&](Column column, int count) {
+      Value loaded[std::size_t{kSlices}] = {};
       FUNDAL_UNROLL
-      for (int w = 0; w < kLoads; ++w) {
-        if (w < count) loaded[w] = load<Value>(values + places.dst[w]);
+      for (int w = 0; w < kSlices; ++w) {
+        if (w < count) loaded[w] = load<Value>(values + column.dst + w * plan.dst_slice_stride);
       }
 
       if constexpr (std::is_integral_v<Value>) {
         if (goal == Goal::total) {
           FUNDAL_UNROLL
-          for (int w = 0; w < kLoads; ++w) best.take_in(Goal::total, {loaded[w], 0});
+          for (int w = 0; w < kSlices; ++w) best.take_in(Goal::total, {loaded[w], 0});
           return;
         }
       }
-      Key keys[std::size_t{kLoads}];
+      Key keys[std::size_t{kSlices}];
       Key top = Keys<Value>::kLowest;
       FUNDAL_UNROLL
-      for (int w = 0; w < kLoads; ++w) {
+      for (int w = 0; w < kSlices; ++w) {
         keys[w] = w < count ? key_of(loaded[w]) : Keys<Value>::kLowest;
         top = keys[w] > top ? keys[w] : top;
       }
@@ -169,19 +167,14 @@ struct KeyKernel {
         best.key = top;
         return;
       }
-      // Few rounds get this far, so only they pay for a position.
+      // Few columns get this far, so only they pay for a position.
       FUNDAL_UNROLL
-      for (int w = 0; w < kLoads; ++w) {
-        if (w < count && keys[w] == top) best.take_in(Goal::largest, {top, offset_of(first + w * plan.threads)});
+      for (int w = 0; w < kSlices; ++w) {
+        const int64_t offset = first_offset + column.src + w * plan.src_slice_stride;
+        if (w < count && keys[w] == top) best.take_in(Goal::largest, {top, offset});
       }
     });
     return best;
-  }
-
-  [[nodiscard]] FUNDAL_DEVICE int64_t offset_of(int element) const {
-    WordPlaces<1> place(element, 0);
-    place.follow_all_unchecked(plan.walk);
-    return first_offset + place.src[0];
   }
 };
 

@@ -58,7 +58,8 @@ struct SharedDigits {
     }
   }
 
-  FUNDAL_DEVICE void hand_over(PartialSum& partial) const {
+  // A thread for each digit, so that they cross the bus together.
+  FUNDAL_DEVICE void hand_over(PartialSum& partial, int digit) const {
     int first = kSumDigits;
     int end = 0;
     FUNDAL_UNROLL
@@ -67,10 +68,11 @@ struct SharedDigits {
       first = smaller(first, k);
       end = k + 1;
     }
+    if (digit >= first && digit < end) partial.digits[digit - first] = int64_t{by_sign[0][digit]} - by_sign[1][digit];
+    if (digit != 0) return;
     partial.first_digit = static_cast<std::int16_t>(first);
     partial.digit_count = static_cast<std::int16_t>(end > first ? end - first : 0);
     for (int k = 0; k < kSpecials; ++k) partial.has[k] = specials[k] != 0;
-    for (int k = first; k < end; ++k) partial.digits[k - first] = int64_t{by_sign[0][k]} - by_sign[1][k];
   }
 };
 
@@ -139,7 +141,7 @@ struct SumKernel {
     SharedDigits digits;
   };
 
-  static constexpr int kLoads = kLoadsPerRound<double>;
+  static constexpr int kSlices = slices_for(sizeof(double));  // real32 is widened as it is loaded
   static constexpr int kForms = 4;
   [[nodiscard]] int form() const { return (number_type == Number::real64 ? 1 : 0) + (factors != nullptr ? 2 : 0); }
   [[nodiscard]] int blocks() const { return plan.blocks; }
@@ -179,9 +181,9 @@ struct SumKernel {
     block.barrier();
     block.each_thread(
         [&](int thread) {
-          if (thread == 0) shared.digits.hand_over(block.reach(partials)[number]);
+          if (thread < kSumDigits) shared.digits.hand_over(block.reach(partials)[number], thread);
         },
-        1);
+        kSumDigits);
   }
 
  private:
@@ -190,15 +192,13 @@ struct SumKernel {
     const std::byte* const first_array = block.reach(array);
     const std::byte* const second_array = kMultiplies ? block.reach(factors) : nullptr;
     RunningSum sum{};
-    for_each_round<kLoads>(plan, number, thread, [&](int first, int count) {
-      WordPlaces<kLoads> places(first, plan.threads);
-      places.follow_all_unchecked(plan.walk);
-      double values[kLoads] = {};
+    for_each_column<kSlices>(plan, number, thread, [&](Column column, int count) {
+      double values[kSlices] = {};
       FUNDAL_UNROLL
-      for (int w = 0; w < kLoads; ++w) {
+      for (int w = 0; w < kSlices; ++w) {
         if (w >= count) continue;
-        const auto value = load<Value>(first_array + places.dst[w]);
-        values[w] = kMultiplies ? value * load<Value>(second_array + places.src[w]) : value;
+        const auto value = load<Value>(first_array + column.dst + w * plan.dst_slice_stride);
+        values[w] = kMultiplies ? value * load<Value>(second_array + column.src + w * plan.src_slice_stride) : value;
       }
       sum.add(block, digits, values);
     });
