@@ -143,8 +143,9 @@ void Gatherer::run(const Job& job) {
           box.word_axes(word), [&](const Axis& other) { return other.dst_stride < std::abs(plan.dst_stride); }));
       const int64_t words_per_group = box.bytes() / word;
       const int64_t most_groups = kMostWordsPerLaunch / words_per_group;
-      for (plan.first_group = 0; plan.first_group < groups.count; plan.first_group += most_groups) {
-        plan.groups = Divisor(std::min(most_groups, groups.count - plan.first_group));
+      for (plan.first_group = 0; plan.first_group < groups.pass_ends.back(); plan.first_group += plan.groups.value()) {
+        const int64_t pass_end = *std::ranges::upper_bound(groups.pass_ends, plan.first_group);
+        plan.groups = Divisor(std::min(most_groups, pass_end - plan.first_group));
         plan.words = narrow<int>(plan.groups.value() * words_per_group);
         runner.launch({IndexKernel{plan, groups.lists, box.dst, box.src}});
       }

@@ -20,6 +20,18 @@ std::vector<std::byte> as_bytes_of(const std::vector<int64_t>& values) {
   return bytes;
 }
 
+using PositionAndEntry = std::pair<int64_t, int64_t>;
+
+// Reads all over a large source miss the GPU's cache, so a long list is taken in passes whose part of the source fits
+// there. Each pass goes over the targets again, which pays only if the list has many repeats.
+int64_t entries_per_pass(const std::vector<PositionAndEntry>& by_position) {
+  constexpr int64_t kCachedEntries = 2 * MiB;
+  int64_t targets = 1;
+  for (std::size_t k = 1; k < by_position.size(); ++k)
+    targets += by_position[k].first != by_position[k - 1].first ? 1 : 0;
+  return targets <= 2 * kCachedEntries ? kCachedEntries : INT64_MAX;
+}
+
 }  // namespace
 
 Index::Index(Copier& copier, const View& positions, int first) : first_(first) {
@@ -67,12 +79,12 @@ Index::Groups Index::groups(Use use, const Runner& runner, Executor& executor, P
   };
 
   const std::scoped_lock lock(mutex_);
-  if (use == Use::gather) return {{.sources = address(positions_), .are_wide = is_wide_}, size_};
-  if (!group_count_) sort_into_groups();
-  const bool wants_last = use == Use::replace && group_count_ < size_;
+  if (use == Use::gather) return {{.sources = address(positions_), .are_wide = is_wide_}, {size_}};
+  if (pass_ends_.empty()) sort_into_groups();
+  const bool wants_last = use == Use::replace && pass_ends_.back() < size_;
   return {{address(targets_), wants_last ? nullptr : address(starts_), address(wants_last ? last_entries_ : entries_),
            is_wide_},
-          *group_count_};
+          pass_ends_};
 }
 
 Index::List Index::packed(const std::vector<int64_t>& values) const {
@@ -89,17 +101,23 @@ int64_t Index::position(int64_t entry) const {
 
 // Sorting also turns scattered writes into scattered reads, which are cheaper.
 void Index::sort_into_groups() {
-  std::vector<std::pair<int64_t, int64_t>> by_position;
+  std::vector<PositionAndEntry> by_position;
   by_position.reserve(static_cast<std::size_t>(size_));
   for (int64_t entry = 0; entry < size_; ++entry) by_position.emplace_back(position(entry), entry);
   if (!std::ranges::is_sorted(by_position)) std::ranges::sort(by_position);
+  const int64_t pass_entries = entries_per_pass(by_position);
+  const auto pass_of = [&](const PositionAndEntry& item) { return item.second / pass_entries; };
+  if (pass_entries < size_) std::ranges::stable_sort(by_position, {}, pass_of);
 
   std::vector<int64_t> targets;
   std::vector<int64_t> starts;
   std::vector<int64_t> entries;
   std::vector<int64_t> last_entries;
+  std::vector<int64_t> pass_ends;
   for (const auto& [target, entry] : by_position) {
-    if (targets.empty() || targets.back() != target) {
+    const bool begins_pass = entry / pass_entries > std::ssize(pass_ends);
+    if (begins_pass) pass_ends.push_back(std::ssize(targets));
+    if (targets.empty() || targets.back() != target || begins_pass) {
       targets.push_back(target);
       starts.push_back(std::ssize(entries));
       last_entries.emplace_back();
@@ -113,7 +131,8 @@ void Index::sort_into_groups() {
   starts_ = packed(starts);
   entries_ = packed(entries);
   if (std::ssize(targets) < size_) last_entries_ = packed(last_entries);
-  group_count_ = std::ssize(targets);
+  pass_ends.push_back(std::ssize(targets));
+  pass_ends_ = std::move(pass_ends);
 }
 
 }  // namespace fundal

@@ -12,7 +12,7 @@ class Index {
 
   struct Groups {
     GroupLists lists;
-    int64_t count;
+    std::vector<int64_t> pass_ends;  // the groups up to each run in a launch of their own, in this order
   };
 
   Index(Copier& copier, const View& positions, int first);
@@ -44,8 +44,8 @@ class Index {
   std::mutex mutex_;
   List positions_;
 
-  // For scattering. A group is the entries that have one position, in the order of the list.
-  std::optional<int64_t> group_count_;
+  // For scattering. A group is the entries of a pass that have one position, in the order of the list.
+  std::vector<int64_t> pass_ends_;
   List targets_;
   List starts_;
   List entries_;

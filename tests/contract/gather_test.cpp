@@ -96,6 +96,28 @@ TEMPLATE_TEST_CASE("Random views are gathered and scattered as by a plain loop, 
   }
 }
 
+TEST_CASE("A list of millions, which is taken in passes, still combines in its own order", "[views]") {
+  constexpr int64_t kCount = 4'300'000;
+  RandomViews random(seed());
+  std::vector<int64_t> positions(kCount);
+  for (int64_t& position : positions) position = random.below(1000);
+  const Index index(positions);
+  const std::vector<float> values = values_of<float>(moderate_numbers(4 * kCount, 1));
+  const fundal_view src = dense(values.data(), 4, {kCount});
+  const Memory array(4000);
+  const fundal_view dst = dense(array.data(), 4, {1000});
+  for (const int op : {FUNDAL_OP_REPLACE, FUNDAL_OP_SUM}) {
+    std::vector<float> expected(1000);
+    array.write(bytes_of(expected));
+    expect_ok(fundal_scatter(&dst, &src, index, 0, op, FUNDAL_TYPE_REAL32, nullptr));
+    for (std::size_t k = 0; k < positions.size(); ++k) {
+      float& total = expected[unsigned_size(positions[k])];
+      total = op == FUNDAL_OP_SUM ? total + values[k] : values[k];
+    }
+    expect_same(array.read(), bytes_of(expected));
+  }
+}
+
 TEST_CASE("A NaN wins a scatter's minimum and maximum, whichever side it is on") {
   const int op = GENERATE(as<int>(), FUNDAL_OP_MIN, FUNDAL_OP_MAX);
   const double nan = std::numeric_limits<double>::quiet_NaN();
