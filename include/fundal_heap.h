@@ -212,7 +212,7 @@ FUNDAL_HEAP_FN void* fundal_heap_alloc(fundal_heap heap, size_t bytes) {
   }
   if (first < 0) {
     (void)fundal_heap_add_(&heap->failed_requests, 1);
-    return NULL;
+    return NULL; /* NOLINT(modernize-use-nullptr): this is C */
   }
   fundal_heap_raise_(&heap->cursor, first + count);
   (void)FUNDAL_HEAP_SWAP(fundal_heap_length_(heap, first), (int32_t)count);
@@ -222,7 +222,7 @@ FUNDAL_HEAP_FN void* fundal_heap_alloc(fundal_heap heap, size_t bytes) {
 }
 
 FUNDAL_HEAP_FN void fundal_heap_free(fundal_heap heap, void* ptr) {
-  if (ptr == NULL) return;
+  if (!ptr) return;
   const int64_t offset = (int64_t)((uintptr_t)ptr - (uintptr_t)heap) - heap->data_offset;
   const int64_t first = offset / FUNDAL_HEAP_GRANULE;
   int64_t count = 0;

@@ -10,7 +10,7 @@ using namespace support;
 namespace {
 
 constexpr int64_t kSide = 512;
-constexpr int64_t kBytes = 8 * kSide * kSide;
+constexpr int64_t kSquareBytes = 8 * kSide * kSide;
 
 fundal_status transpose(void* dst, const void* src, fundal_stream stream) {
   const int64_t shape[] = {kSide, kSide};
@@ -30,11 +30,11 @@ void add_whole(fundal_batch batch, const Memory& dst, const Memory& src) {
 
 TEST_CASE("A captured step does nothing until it is run, and then replays with its own scratch and plans", "[graph]") {
   const Stream stream(GENERATE(0U, unsigned{FUNDAL_STREAM_NON_BLOCKING}));
-  const Memory input(kBytes, FUNDAL_SPACE_PINNED);
-  const Memory output(kBytes, FUNDAL_SPACE_PINNED);
-  const Memory a(kBytes);
-  const Memory b(kBytes);
-  output.write(all(kBytes, 0));
+  const Memory input(kSquareBytes, FUNDAL_SPACE_PINNED);
+  const Memory output(kSquareBytes, FUNDAL_SPACE_PINNED);
+  const Memory a(kSquareBytes);
+  const Memory b(kSquareBytes);
+  output.write(all(kSquareBytes, 0));
 
   expect_ok(fundal_graph_begin(stream));
   expect_ok(transpose(a.data(), input.data(), stream));
@@ -48,19 +48,19 @@ TEST_CASE("A captured step does nothing until it is run, and then replays with i
   expect_ok(transpose(output.data(), b.data(), stream));
   const Graph step(stream);
   expect_ok(fundal_sync());
-  expect_same(output.read(), all(kBytes, 0));
+  expect_same(output.read(), all(kSquareBytes, 0));
 
   expect_ok(fundal_pool_trim());
   std::list<Memory> bystanders;
-  for (const int64_t bytes : {kBytes, kBytes, kBytes, int64_t{512}, int64_t{512}})
+  for (const int64_t bytes : {kSquareBytes, kSquareBytes, kSquareBytes, int64_t{512}, int64_t{512}})
     bystanders.emplace_back(bytes).write(all(bytes, 7));
   for (const unsigned seed : {1U, 2U}) {
-    Bytes values = random_bytes(kBytes, seed);
+    Bytes values = random_bytes(kSquareBytes, seed);
     input.write(values);
     expect_ok(fundal_graph_run(step, seed == 1 ? fundal_stream{stream} : nullptr));
     if (seed == 1) stream.sync();
     std::fill_n(values.begin(), 8, std::byte{3});
-    expect_same(Bytes(output.data(), output.data() + kBytes), transposed(values));
+    expect_same(Bytes(output.data(), output.data() + kSquareBytes), transposed(values));
   }
   for (const Memory& bystander : bystanders) expect_same(bystander.read(), all(bystander.size(), 7));
 }
@@ -68,16 +68,16 @@ TEST_CASE("A captured step does nothing until it is run, and then replays with i
 TEST_CASE("What cannot be captured is refused, and the capture goes on", "[graph]") {
   const bool is_blocking = GENERATE(true, false);
   const Stream stream(is_blocking ? 0 : FUNDAL_STREAM_NON_BLOCKING);
-  const Memory device(kBytes);
+  const Memory device(kSquareBytes);
   const Event earlier;
   const Event inside;
   const Heap heap(1000);
-  Bytes pageable = all(kBytes, 1);
-  device.write(all(kBytes, 0));
+  Bytes pageable = all(kSquareBytes, 1);
+  device.write(all(kSquareBytes, 0));
   expect_ok(fundal_event_record(earlier, stream));
 
   expect_ok(fundal_graph_begin(stream));
-  expect_ok(set_bytes(device.data(), kBytes, 5, stream));
+  expect_ok(set_bytes(device.data(), kSquareBytes, 5, stream));
   expect_ok(fundal_event_record(inside, stream));
   const auto expect_refusal = [](fundal_status status) { expect_failure(status, 108, {"captured into a graph"}); };
   const fundal_alloc_options options = on_stream(stream);
@@ -101,12 +101,12 @@ TEST_CASE("What cannot be captured is refused, and the capture goes on", "[graph
   expect_refusal(fundal_sync());
   expect_refusal(fundal_finalize());
   if (is_blocking) expect_refusal(set_bytes(device.data(), 8, 2));
-  if (!is_blocking) expect_same(device.read(), all(kBytes, 0));
+  if (!is_blocking) expect_same(device.read(), all(kSquareBytes, 0));
 
   const Graph graph(stream);
   expect_ok(fundal_graph_run(graph, nullptr));
-  expect_same(device.read(), all(kBytes, 5));
-  expect_same(pageable, all(kBytes, 1));
+  expect_same(device.read(), all(kSquareBytes, 5));
+  expect_same(pageable, all(kSquareBytes, 1));
 }
 
 TEST_CASE("The pool serves other streams and threads during a capture, and leaves it alone", "[graph][pool]") {
@@ -180,7 +180,7 @@ TEST_CASE("A graph refuses to run over an array that has been freed", "[graph]")
 
 TEST_CASE("A destroyed graph gives its scratch back", "[graph][pool]") {
   const Stream stream;
-  const Memory device(kBytes);
+  const Memory device(kSquareBytes);
   expect_ok(fundal_pool_trim());
   const int64_t before = stats().reserved_bytes;
   for (int round = 0; round < 100; ++round) {

@@ -60,8 +60,9 @@ struct FailingHostMemory final : std::pmr::memory_resource {
   memory_resource* real = std::pmr::set_default_resource(this);
 };
 
-constexpr int64_t kSlab = 32 * MiB;
-constexpr PoolRules kRules{.pooled = true, .capacity = 80 * GiB, .most_idle_bytes = 8 * GiB, .least_slab_bytes = kSlab};
+constexpr int64_t kSlabBytes = 32 * MiB;
+constexpr PoolRules kRules{
+    .pooled = true, .capacity = 80 * GiB, .most_idle_bytes = 8 * GiB, .least_slab_bytes = kSlabBytes};
 
 constexpr Owner kPlainly = Owner::anyone();
 
@@ -74,49 +75,49 @@ TEST_CASE("One wait clears the whole quarantine") {
   Pool pool(source, kRules);
   for (int k = 0; k < 64; ++k) pool.give_back(pool.take(MiB, kPlainly), kPlainly);
   CHECK(source.waits == 1);
-  CHECK(source.held == kSlab);
+  CHECK(source.held == kSlabBytes);
 }
 
 TEST_CASE("A stream reuses its own block at once, and another's after an event; neither waits") {
   FakeSource source;
   Pool pool(source, kRules);
-  pool.give_back(pool.take(kSlab, stream(1)), stream(1));
-  pool.give_back(pool.take(kSlab, stream(1)), stream(1));
+  pool.give_back(pool.take(kSlabBytes, stream(1)), stream(1));
+  pool.give_back(pool.take(kSlabBytes, stream(1)), stream(1));
   CHECK(source.orderings == 0);
-  pool.give_back(pool.take(kSlab, stream(2)), stream(2));
+  pool.give_back(pool.take(kSlabBytes, stream(2)), stream(2));
   CHECK(source.orderings == 1);
   CHECK(source.waits == 0);
-  CHECK(source.held == kSlab);
+  CHECK(source.held == kSlabBytes);
 }
 
 TEST_CASE("Allocating on a stream and freeing plainly does not grow the pool without end") {
   FakeSource source;
   Pool pool(source, kRules);
   for (int round = 0; round < 20; ++round) {
-    pool.give_back(pool.take(kSlab, stream(1)), kPlainly);
+    pool.give_back(pool.take(kSlabBytes, stream(1)), kPlainly);
     pool.shrink();
   }
-  CHECK(source.held == 2 * kSlab);
+  CHECK(source.held == 2 * kSlabBytes);
 }
 
 TEST_CASE("The per-thread default stream is nobody's own") {
   FakeSource source;
   Pool pool(source, kRules);
   const Owner per_thread = Owner::of(pointer_to(2));
-  pool.give_back(pool.take(kSlab, per_thread), per_thread);
-  pool.take(kSlab, per_thread);
+  pool.give_back(pool.take(kSlabBytes, per_thread), per_thread);
+  pool.take(kSlabBytes, per_thread);
   CHECK(source.waits == 1);
 }
 
 TEST_CASE("A block freed during a wait is not cleared by it") {
   FakeSource source;
   Pool pool(source, kRules);
-  Pool::Block* const early = pool.take(kSlab, kPlainly);
-  Pool::Block* const late = pool.take(kSlab, kPlainly);
+  Pool::Block* const early = pool.take(kSlabBytes, kPlainly);
+  Pool::Block* const late = pool.take(kSlabBytes, kPlainly);
   pool.give_back(early, kPlainly);
   source.during_wait = [&] { pool.give_back(late, kPlainly); };
-  pool.take(kSlab, kPlainly);
-  pool.take(kSlab, kPlainly);
+  pool.take(kSlabBytes, kPlainly);
+  pool.take(kSlabBytes, kPlainly);
   CHECK(source.waits == 2);
 }
 
@@ -126,12 +127,12 @@ TEST_CASE("Quarantined neighbours join up again, in whatever order they were fre
     FakeSource source;
     Pool pool(source, kRules);
     std::array<Pool::Block*, 4> quarters{};
-    for (Pool::Block*& quarter : quarters) quarter = pool.take(kSlab / 4, kPlainly);
+    for (Pool::Block*& quarter : quarters) quarter = pool.take(kSlabBytes / 4, kPlainly);
     for (const std::size_t k : order) pool.give_back(quarters.at(k), k == 2 ? stream(1) : kPlainly);
     pool.forget(stream(1).native(), false);
-    CHECK(pool.take(kSlab, kPlainly) != nullptr);
+    CHECK(pool.take(kSlabBytes, kPlainly) != nullptr);
     CHECK(source.waits == 1);
-    CHECK(source.held == kSlab);
+    CHECK(source.held == kSlabBytes);
   }
 }
 
@@ -156,14 +157,14 @@ TEST_CASE("A block has one user even if the host ran out of memory while the qua
 
 TEST_CASE("Out of memory, the pool drains, releases and tries again") {
   FakeSource source;
-  source.capacity = 3 * kSlab;
+  source.capacity = 3 * kSlabBytes;
   Pool pool(source, kRules);
-  Pool::Block* const first = pool.take(kSlab, stream(1));
-  Pool::Block* const second = pool.take(kSlab, kPlainly);
+  Pool::Block* const first = pool.take(kSlabBytes, stream(1));
+  Pool::Block* const second = pool.take(kSlabBytes, kPlainly);
   pool.give_back(first, stream(1));
   pool.give_back(second, kPlainly);
-  CHECK(pool.take_if_cheap(3 * kSlab, stream(2)) == nullptr);
-  CHECK(pool.take(3 * kSlab, stream(2)) != nullptr);
+  CHECK(pool.take_if_cheap(3 * kSlabBytes, stream(2)) == nullptr);
+  CHECK(pool.take(3 * kSlabBytes, stream(2)) != nullptr);
   CHECK(pool.take(1, kPlainly) == nullptr);
 }
 
@@ -177,7 +178,7 @@ TEST_CASE("A small block does not pin a huge idle slab, and the two sizes do not
   CHECK(pool.usage().slabs_acquired == 2);
   pool.take(100, kPlainly);
   pool.trim();
-  CHECK(source.held == kSlab);
+  CHECK(source.held == kSlabBytes);
 }
 
 TEST_CASE("Reserved memory stays near the peak in use as mixed sizes come and go") {
