@@ -10,6 +10,14 @@ namespace {
 // Comparing every pair would make a long batch quadratic to build, so that is left to FUNDAL_CHECK.
 constexpr std::size_t kMostCompared = 256;
 
+// The batch kernel cannot transpose at full speed, nor use the vendor's copy. From these sizes on, that costs more than
+// a launch does.
+bool deserves_own_launch(const StridedCopy& copy) {
+  const bool transposes =
+      copy.run < kGpuSectorBytes && !copy.axes.empty() && fastest_first(copy.axes, Side::src)[0] != 0;
+  return copy.bytes() >= (transposes ? 2 * MiB : 32 * MiB);
+}
+
 }  // namespace
 
 void Batch::add(const View& dst, fundal_type dst_type, const View& src, fundal_type src_type) {
@@ -17,12 +25,13 @@ void Batch::add(const View& dst, fundal_type dst_type, const View& src, fundal_t
       copier_.check(dst, src, {.shapes = ShapeRule::packing, .dst_type = dst_type, .src_type = src_type});
   if (!checked) return;
 
+  Footprints footprints{{checked->copy, Side::dst}, {checked->copy, Side::src}};
   const std::scoped_lock lock(mutex_);
   try {
     require_reachable(checked->dst, "destination");
     require_reachable(checked->src, "source");
     if (checked->ends().on_two_devices()) fail(FUNDAL_ERR_DEV_ID_MISMATCH, "the two sides are on different devices");
-    require_independent(checked->copy);
+    require_independent(checked->copy, footprints);
   } catch (const Error& error) {
     locator_.rethrow_with_labels(error, &dst, &src);
   }
@@ -30,7 +39,8 @@ void Batch::add(const View& dst, fundal_type dst_type, const View& src, fundal_t
   dependencies_.add(checked->src);
   if (checked->ends().any_in(Space::device)) device_ = natural_device(checked->ends());
   copies_.push_back(*checked);
-  jobs_ = {};
+  footprints_.push_back(footprints);
+  is_planned_ = false;
 }
 
 void Batch::run(OptionalStream stream) {
@@ -44,10 +54,12 @@ void Batch::run(OptionalStream stream) {
   }
 
   if (!device_) device_ = executor_.device_for({}, stream);
-  if (!jobs_.memory) upload_jobs();
+  if (!is_planned_) upload_jobs();
   const Endpoint home{{Space::device, *device_}};
   const Kernel kernel{BatchKernel{reinterpret_cast<const BatchJob*>(jobs_.address), job_count_, blocks_}};
   executor_.in_order({home, home}, stream, [&](Queue queue) {
+    for (const CheckedCopy* checked : launched_alone_) executor_.launcher().copy(checked->copy, checked->ends(), queue);
+    if (job_count_ == 0) return;
     if (queue.capture != 0) pools_.hold_for_capture(queue, jobs_.memory);
     backend_.engine().launch({queue, only_crosses_bus_}, kernel);
   });
@@ -65,16 +77,19 @@ void Batch::require_reachable(const Location& location, const char* role) const 
   }
 }
 
-void Batch::require_independent(const StridedCopy& copy) const {
+void Batch::require_independent(const StridedCopy& copy, Footprints& footprints) {
   if (overlap(copy, Side::dst, copy, Side::src) != Overlap::no) {
     fail(FUNDAL_ERR_INVALID_ARGUMENT, "the two sides overlap, which a batch cannot do in one launch");
   }
   const std::size_t compared = compares_all_ ? copies_.size() : std::min(copies_.size(), kMostCompared);
   for (std::size_t k = copies_.size() - compared; k < copies_.size(); ++k) {
-    const StridedCopy& other = copies_[k].copy;
-    if (overlap(copy, Side::dst, other, Side::dst) == Overlap::yes ||
-        overlap(copy, Side::dst, other, Side::src) == Overlap::yes ||
-        overlap(copy, Side::src, other, Side::dst) == Overlap::yes) {
+    Footprints& other = footprints_[k];
+    const auto meet = [&](Side ours, Side theirs) {
+      return overlap(copy, ours, copies_[k].copy, theirs) == Overlap::yes;
+    };
+    if ((may_overlap(footprints.dst, other.dst) && meet(Side::dst, Side::dst)) ||
+        (may_overlap(footprints.dst, other.src) && meet(Side::dst, Side::src)) ||
+        (may_overlap(footprints.src, other.dst) && meet(Side::src, Side::dst))) {
       fail(FUNDAL_ERR_INVALID_ARGUMENT,
            "this copy and copy {} of the batch run at the same time, and one writes what the other uses", k + 1);
     }
@@ -86,7 +101,13 @@ void Batch::upload_jobs() {
   std::vector<BatchJob> jobs;
   int64_t blocks = 0;
   only_crosses_bus_ = true;
+  launched_alone_.clear();
+  jobs.reserve(copies_.size());
   for (const CheckedCopy& checked : copies_) {
+    if (deserves_own_launch(checked.copy)) {
+      launched_alone_.push_back(&checked);
+      continue;
+    }
     only_crosses_bus_ = only_crosses_bus_ && checked.ends().any_in(Space::pinned);
     const Boxes boxes(executor_.launcher().for_kernels(checked.copy, checked.ends(), place.device), Side::dst,
                       kMostBytesPerLaunch);
@@ -98,9 +119,10 @@ void Batch::upload_jobs() {
     }
   }
 
-  jobs_ = executor_.make_table(place.device, std::as_bytes(std::span(jobs)));
+  if (!jobs.empty()) jobs_ = executor_.make_table(place.device, std::as_bytes(std::span(jobs)));
   job_count_ = narrow<int>(jobs.size());
   blocks_ = narrow<int>(blocks);
+  is_planned_ = true;
 }
 
 }  // namespace fundal

@@ -1,11 +1,13 @@
-// Many copies, planned once and run as one launch.
+// Many copies, planned once and run as one launch, but for a few large ones.
 #pragma once
 
+#include <deque>
 #include <mutex>
 #include <vector>
 
 #include "operations/copier.hpp"
 #include "operations/dependencies.hpp"
+#include "views/overlap.hpp"
 
 namespace fundal {
 
@@ -28,7 +30,12 @@ class Batch {
 
  private:
   void require_reachable(const Location& location, const char* role) const;
-  void require_independent(const StridedCopy& copy) const;
+  struct Footprints {
+    Footprint dst;
+    Footprint src;
+  };
+
+  void require_independent(const StridedCopy& copy, Footprints& footprints);
   void upload_jobs();
 
   Backend& backend_;
@@ -40,11 +47,14 @@ class Batch {
   bool compares_all_;
 
   std::mutex mutex_;
-  std::vector<CheckedCopy> copies_;
+  std::deque<CheckedCopy> copies_;
+  std::vector<Footprints> footprints_;
   std::optional<int> device_;
   Dependencies dependencies_;
 
-  Table jobs_;  // empty while they are out of date
+  bool is_planned_ = false;
+  std::vector<const CheckedCopy*> launched_alone_;
+  Table jobs_;
   int job_count_ = 0;
   int blocks_ = 0;
   bool only_crosses_bus_ = true;

@@ -12,6 +12,34 @@ enum class Overlap { no, yes, unknown };
 
 Overlap overlap(const StridedCopy& a, Side side_a, const StridedCopy& b, Side side_b);
 
+// A summary of one side of a copy that rules out most overlaps in a few instructions. Its bytes lie within the span,
+// and within the `run` bytes that follow `phase` in each period. The period tells blocks apart whose index comes first.
+struct Footprint {
+  Span span;
+  int64_t run = 0;
+  int64_t period = 0;  // divides every stride; 0 if there are none
+  int64_t phase = 0;
+
+  Footprint() = default;
+  Footprint(const StridedCopy& copy, Side side);
+
+  // To any divisor of the present one.
+  void shorten_period(int64_t divisor) {
+    period = divisor;
+    phase = span.begin % divisor;
+  }
+};
+
+// Gives both their common period, so that later comparisons find it ready. False if that is too short to be of use.
+bool share_period(Footprint& a, Footprint& b);
+
+inline bool may_overlap(Footprint& a, Footprint& b) {
+  if (!a.span.overlaps(b.span)) return false;
+  if ((a.period != b.period || a.period == 0) && !share_period(a, b)) return true;
+  const int64_t ahead = b.phase - a.phase + (b.phase < a.phase ? a.period : 0);
+  return ahead < a.run || ahead + b.run > a.period;
+}
+
 // Refuses a copy that would write a byte twice.
 void require_distinct_destination(const StridedCopy& copy);
 

@@ -1,7 +1,57 @@
-#include "support/catch.hpp"
+#include <set>
+
+#include "support/arenas.hpp"
 #include "support/random_views.hpp"
 
 using namespace support;
+
+TEST_CASE("A batch refuses just those random sections of one array that share an element with an earlier one") {
+  const Extents shape{200, 6, 5, 4};
+  const Memory array(4 * 200 * 6 * 5 * 4);
+  const Memory source(array.size());
+  RandomViews random(seed());
+  for (int round = 0; round < 20; ++round) {
+    const Batch batch;
+    std::set<const std::byte*> written;
+    for (int copy = 0; copy < 100; ++copy) {
+      fundal_view dst = dense(array.data(), 4, shape);
+      for (int k = 0; k < dst.rank; ++k) {
+        const int64_t count = 1 + random.below(3);
+        dst = section(dst, k, random.below(dst.extent[k] - count + 1), count);
+        if (random.one_in(4)) dst = section(dst, k, count - 1, count, -1);
+      }
+      std::vector<const std::byte*> elements;
+      for_each_element(dst, 0, element_count(dst), [&](const std::byte* element) { elements.push_back(element); });
+      const bool conflicts =
+          std::ranges::any_of(elements, [&](const std::byte* element) { return written.contains(element); });
+      const fundal_view src = dense(source.data(), 4, extents_of(dst));
+      REQUIRE(fundal_batch_add(batch, &dst, &src) == (conflicts ? 108 : 0));
+      if (!conflicts) written.insert(elements.begin(), elements.end());
+    }
+  }
+}
+
+TEST_CASE("A batch runs a large transpose, with or without small copies beside it") {
+  const Memory in(8 * 700 * 600);
+  const Memory out(in.size() + 8);
+  const Bytes values = random_bytes(in.size(), 1);
+  in.write(values);
+  const fundal_view src = permuted(dense(in.data(), 8, {700, 600}), {1, 0});
+  const fundal_view dst = dense(out.data(), 8, {600, 700});
+  Bytes expected = gathered(moved(src, in.data(), values.data()));
+  const Batch batch;
+  expect_ok(fundal_batch_add(batch, &dst, &src));
+  expect_ok(fundal_batch_run(batch, nullptr));
+  expect_same(read(out.data(), in.size()), expected);
+
+  const fundal_view first = dense(in.data(), 8, {1});
+  const fundal_view last = dense(out.data() + in.size(), 8, {1});
+  expect_ok(fundal_batch_add(batch, &last, &first));
+  expect_ok(set_bytes(out.data(), out.size(), 0));
+  expect_ok(fundal_batch_run(batch, nullptr));
+  expected.insert(expected.end(), values.begin(), values.begin() + 8);
+  expect_same(out.read(), expected);
+}
 
 TEST_CASE("A batch packs and unpacks random sections, each time that it runs") {
   constexpr int64_t kRoom = 256 * KiB;
