@@ -70,8 +70,44 @@ fundal_status fundal_reduce_finish(void* result, int reduction, const fundal_par
 /* Makes "call: detail" the thread's last error and returns `status`. A null detail keeps the last error's own. */
 fundal_status fundal_raise(fundal_status status, const char* call, const char* detail);
 
+/* ---- What libfundal-mpi asks of the core ------------------------------------------------------------------------- */
+
 /* Whether the MPI library in this process takes our device memory; FUNDAL_GPU_AWARE_MPI overrides what it says. */
 fundal_status fundal_mpi_is_gpu_aware(int* aware);
+
+typedef struct fundal_process_facts {
+  int local_rank;          /* on its node, as the launcher gave it; -1 if it did not */
+  int may_share;           /* the back end has device memory, and FUNDAL_DIRECT_EXCHANGE is on */
+  char device_address[64]; /* of the current device; the same in every process that uses it */
+} fundal_process_facts;
+fundal_status fundal_get_process_facts(fundal_process_facts* facts);
+
+typedef struct fundal_residence {
+  int space; /* -1 for ordinary host memory, and for an empty array */
+  int device;
+  int64_t serial; /* of the array's allocation, never reused; 0 if that is not ours */
+} fundal_residence;
+/* Turns a view into that of its device copy, if it has one, and says where that lives. */
+fundal_status fundal_resolve(fundal_view* array, fundal_residence* residence);
+/* 0 once the allocation that fundal_resolve found at an address has been freed, else 1. */
+int fundal_is_live(const void* address, int64_t serial);
+
+/* Checks that an index fits an axis of the array. Gives its length, and a second handle, which outlives the first. */
+fundal_status fundal_index_hold(fundal_index* held, int64_t* length, fundal_index index, const fundal_view* array,
+                                int axis);
+
+/* Lets another process of the node use a block of device memory as if it were on its own `device`. */
+typedef struct fundal_shared_block {
+  unsigned char key[64];
+  int64_t offset;
+  int64_t bytes;
+} fundal_shared_block;
+fundal_status fundal_share(fundal_shared_block* shared, const void* block);
+fundal_status fundal_open_shared(void** block, const fundal_shared_block* shared, int device);
+fundal_status fundal_close_shared(void* block);
+
+/* Writes a line to the library's log, at level info. */
+fundal_status fundal_log_info(const char* line);
 
 #ifdef __cplusplus
 }

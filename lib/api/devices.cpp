@@ -1,5 +1,4 @@
 #include "api/guard.hpp"
-#include "interop/mpi_support.hpp"
 #include "runtime/growable.hpp"
 
 using namespace fundal;
@@ -76,10 +75,4 @@ fundal_status fundal_profiler_start() {
 fundal_status fundal_profiler_stop() {
   return guarded(__func__,
                  [](Runtime& runtime) { runtime.backend.switch_profiler(runtime.device_choice.current(), false); });
-}
-
-fundal_status fundal_mpi_is_gpu_aware(int* aware) {
-  return guarded(__func__, [&](Runtime& runtime) {
-    required(aware, "aware") = mpi_is_gpu_aware(runtime.settings, runtime.backend.traits()) ? 1 : 0;
-  });
 }

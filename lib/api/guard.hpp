@@ -1,6 +1,7 @@
 // The edge between C and C++: exceptions become a status and the thread's last error.
 #pragma once
 
+#include "base/required.hpp"
 #include "runtime/runtime.hpp"
 
 namespace fundal {
@@ -22,12 +23,6 @@ fundal_status guarded(const char* call, Body body) noexcept {
   } catch (...) {
     return report_current_exception(call);
   }
-}
-
-template <class Value>
-Value& required(Value* pointer, const char* name) {
-  if (pointer == nullptr) fail(FUNDAL_ERR_INVALID_ARGUMENT, "{} is a null pointer", name);
-  return *pointer;
 }
 
 // The name that a binding gave its call, or our own.

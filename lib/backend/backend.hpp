@@ -68,7 +68,11 @@ struct DeviceNames {
   std::string name;
   std::string vendor;
   std::string driver;
+  std::string address;  // the same in every process of a node, however each numbers its devices
 };
+
+// Names a device allocation to the other processes of a node.
+using SharingKey = std::array<std::byte, 64>;
 
 struct DeviceMemory {
   int64_t free = 0;
@@ -128,6 +132,13 @@ class Backend {
   virtual void pin(int device, void* host, int64_t bytes) = 0;
   virtual void unpin(int device, void* host) = 0;
 
+  // For a whole allocation of device memory, on a back end with memory of its own. These fail wherever the system
+  // does not allow it.
+  virtual SharingKey share(int /*device*/, void* /*memory*/) { throw Error(FUNDAL_ERR_BACKEND, "no device memory"); }
+  virtual void* open_shared(int /*device*/, const SharingKey& /*key*/) {
+    throw Error(FUNDAL_ERR_BACKEND, "no device memory");
+  }
+  virtual void close_shared(int /*device*/, void* /*memory*/) {}
   // For any address. What the platform does not know is pageable.
   virtual Region locate(const void* address) = 0;
 

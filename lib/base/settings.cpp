@@ -163,8 +163,13 @@ void read_other_runtimes(const Reader& reader, Settings& settings) {
     if (number && (*number > 0 || !settings.job_device)) settings.job_device = {name, *number};
   }
 
-  for (const char* name : {"MPICH_GPU_SUPPORT_ENABLED", "MV2_USE_CUDA", "MV2_USE_ROCM"}) {
-    settings.mpi_gpu_support_enabled |= reader.raw(name) == "1";
+  settings.cray_gpu_support = reader.raw("MPICH_GPU_SUPPORT_ENABLED") == "1";
+  settings.mvapich_cuda = reader.raw("MV2_USE_CUDA") == "1";
+  settings.mvapich_rocm = reader.raw("MV2_USE_ROCM") == "1";
+  // Slurm's comes last: under mpirun in a batch job, all ranks inherit the same.
+  for (const char* name : {"OMPI_COMM_WORLD_LOCAL_RANK", "MV2_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID",
+                           "PALS_LOCAL_RANKID", "FLUX_TASK_LOCAL_ID", "SLURM_LOCALID"}) {
+    if (!settings.local_rank) settings.local_rank = parse_count<0, INT32_MAX>(std::string(reader.raw(name)));
   }
 }
 
@@ -192,6 +197,7 @@ Settings read_settings(const Environment& environment) {
   reader.read("FUNDAL_CHECK", "off", settings.check, parse_switch, a_switch);
   reader.read("FUNDAL_EMULATED_DEVICES", "2", settings.emulated_devices, parse_count<1, 64>, "a number from 1 to 64");
   reader.read("FUNDAL_GPU_AWARE_MPI", "auto", settings.gpu_aware_mpi, parse_switch, text("auto, {}", a_switch));
+  reader.read("FUNDAL_DIRECT_EXCHANGE", "on", settings.direct_exchange, parse_switch, a_switch);
   settings.trace_file = trace_file_of_process(reader);
   reader.note("FUNDAL_TRACE", settings.trace_file, "none");
   read_other_runtimes(reader, settings);

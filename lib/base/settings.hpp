@@ -37,6 +37,7 @@ struct Settings {
   std::string trace_file;
   int emulated_devices = 2;
   std::optional<bool> gpu_aware_mpi;
+  bool direct_exchange = true;
 
   // The variable, as NAME=value, by which the user asks the compiler's runtime for that side; empty if there is none.
   std::string host_requested_by;
@@ -50,7 +51,11 @@ struct Settings {
   std::optional<JobDevice> job_device;
 
   // For the MPI libraries that have no call to ask.
-  bool mpi_gpu_support_enabled = false;
+  bool cray_gpu_support = false;
+  bool mvapich_cuda = false;
+  bool mvapich_rocm = false;
+  // The process's rank on its node, as the launcher gives it before MPI has started.
+  std::optional<int> local_rank;
 
   // Each FUNDAL_* variable as it is in force, for people to read.
   std::vector<std::string> summary;

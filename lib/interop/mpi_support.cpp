@@ -2,22 +2,53 @@
 
 #include <dlfcn.h>
 
+#include <vector>
+
+#include "base/libraries.hpp"
+
 namespace fundal {
 namespace {
 
-// Open MPI and MPICH have these calls; Cray MPICH and MVAPICH go by a variable.
-bool supports(const std::string& platform) {
-  const std::string query = "MPIX_Query_" + platform + "_support";
-  auto* const function = reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, query.c_str()));
+// Also in a library that was loaded privately, as Python's modules are.
+void* find_symbol(const std::string& name) {
+  void* symbol = nullptr;
+  for (void* const library : libraries_defining(name.c_str())) {
+    if (symbol == nullptr) symbol = dlsym(library, name.c_str());
+    dlclose(library);
+  }
+  return symbol;
+}
+
+bool query(const std::string& platform) {
+  auto* const function = reinterpret_cast<int (*)()>(find_symbol("MPIX_Query_" + platform + "_support"));
   return function != nullptr && function() == 1;
 }
 
 }  // namespace
 
-bool mpi_is_gpu_aware(const Settings& settings, const Traits& backend) {
+MpiClaims claims_of_loaded_mpi(const Traits& backend) {
+  MpiClaims claims;
+  if (!backend.is_real_gpu) return claims;
+  if (auto* const get = reinterpret_cast<int (*)(char*, int*)>(find_symbol("MPI_Get_library_version"))) {
+    std::vector<char> version(64 * KiB);  // MPICH may write 8 KiB
+    int length = 0;
+    get(version.data(), &length);
+    claims.version = version.data();
+  }
+  claims.query_says_yes = query(backend.platform) || query(backend.name);
+  if (const void* const flag = find_symbol("opal_cuda_support"))
+    claims.open_mpi_uses_cuda = *static_cast<const bool*>(flag);
+  return claims;
+}
+
+bool mpi_is_gpu_aware(const Settings& settings, const Traits& backend, const MpiClaims& claims) {
   if (settings.gpu_aware_mpi) return *settings.gpu_aware_mpi;
   if (!backend.is_real_gpu) return !backend.has_own_memory;
-  return settings.mpi_gpu_support_enabled || supports(backend.platform) || supports(backend.name);
+  const bool on_cuda = std::string_view(backend.platform) == "cuda";
+  const auto is_from = [&](const char* maker) { return claims.version.find(maker) != std::string::npos; };
+  if (is_from("CRAY")) return settings.cray_gpu_support;
+  if (is_from("MVAPICH") && (on_cuda ? settings.mvapich_cuda : settings.mvapich_rocm)) return true;
+  return claims.query_says_yes && (!on_cuda || claims.open_mpi_uses_cuda.value_or(true));
 }
 
 }  // namespace fundal

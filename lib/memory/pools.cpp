@@ -186,6 +186,11 @@ std::optional<Place> Pools::slab_place(int64_t address) {
   return slab == nullptr ? std::nullopt : std::optional(slab->value);
 }
 
+std::byte* Pools::slab_start(int64_t address) {
+  const std::scoped_lock lock(slabs_mutex_);
+  return pointer_to(slabs_.containing(address)->span.begin);
+}
+
 void Pools::hold_for_capture(Queue queue, std::shared_ptr<Scratch> scratch) {
   drop_unheld();
   const auto token = std::make_shared<bool>();

@@ -46,6 +46,8 @@ class Pools {
 
   // Where the slab that holds an address lives.
   std::optional<Place> slab_place(int64_t address);
+  // The start of that slab, for an address that is in one.
+  std::byte* slab_start(int64_t address);
 
   // For what the platform allocates by itself: if there is no memory for it, trims the pools and tries once more.
   template <class Action>

@@ -8,7 +8,7 @@
 namespace fundal {
 
 std::string describe(const Allocation& allocation) {
-  constexpr std::array kinds{"array", "twin", "mirror", "heap", "pinned range"};
+  constexpr std::array kinds{"array", "twin", "mirror", "heap", "pinned range", "buffer of another rank"};
   return text("{}{} ({} bytes at {} on device {})", kinds.at(static_cast<std::size_t>(allocation.purpose)),
               allocation.label.empty() ? "" : text(" {}", label_text(allocation.label)), allocation.bytes,
               address_text(allocation.address), allocation.place.device);

@@ -18,7 +18,8 @@ enum class Purpose {
   twin,
   mirror,
   heap,
-  pin,  // the program's own memory, page-locked in place
+  pin,     // the program's own memory, page-locked in place
+  shared,  // another process's device memory
 };
 
 // The facts about an allocation that are cheap to copy.

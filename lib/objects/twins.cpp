@@ -74,6 +74,17 @@ void Twins::update(const View& host, Side twin_side, OptionalStream stream) {
 }
 
 View Twins::device_copy(const View& array, int device) {
+  if (const std::optional<View> copy = find_device_copy(array, device)) return *copy;
+  fail(FUNDAL_ERR_NOT_REGISTERED,
+       "the array of shape {} at {} has no device twin, and OpenMP or OpenACC has not mapped it", shape_text(array),
+       address_text(array.data));
+}
+
+View Twins::device_copy_or_itself(const View& array, int device) {
+  return find_device_copy(array, device).value_or(array);
+}
+
+std::optional<View> Twins::find_device_copy(const View& array, int device) {
   validate(array, "array");
   if (is_empty(array) || !traits_.has_own_memory) return array;
   const Span span = span_of(array);
@@ -81,11 +92,12 @@ View Twins::device_copy(const View& array, int device) {
   if (locator_.locate(span, "array").endpoint.place.on_gpu()) return array;
 
   std::byte* const first = observer_.mapped_address(device, pointer_to(span.begin));
-  if (first != nullptr && observer_.mapped_address(device, pointer_to(span.end - 1)) == first + (span.size() - 1)) {
+  if (first == nullptr) return std::nullopt;
+  if (observer_.mapped_address(device, pointer_to(span.end - 1)) == first + (span.size() - 1)) {
     return in_twin({span, first, device}, array);
   }
-  fail(FUNDAL_ERR_NOT_REGISTERED, "the array of shape {} at {} has no device twin, and OpenMP or OpenACC has mapped {}",
-       shape_text(array), address_text(array.data), first == nullptr ? "none of it" : "only a part of it");
+  fail(FUNDAL_ERR_NOT_REGISTERED, "OpenMP or OpenACC has mapped only a part of the array of shape {} at {}",
+       shape_text(array), address_text(array.data));
 }
 
 }  // namespace fundal

@@ -39,8 +39,11 @@ class Twins {
 
   // See fundal_twin_of.
   View device_copy(const View& array, int device);
+  // The same, but an array that has no device copy stays as it is.
+  View device_copy_or_itself(const View& array, int device);
 
  private:
+  std::optional<View> find_device_copy(const View& array, int device);
   Twin twin_holding(const View& host);
 
   const Traits& traits_;

@@ -26,7 +26,6 @@ struct Gatherer::Job {
   Endpoint& listed_end() { return indexed_side == Side::dst ? ends.src : ends.dst; }
 
   void check_shapes();
-  void check_op();
 };
 
 namespace {
@@ -34,40 +33,19 @@ namespace {
 // Kernels number their words with 32 bits.
 constexpr int64_t kMostWordsPerLaunch = int64_t{1} << 30;
 
-View with_extent(View view, int axis, int64_t extent) {
-  view.extent[axis] = extent;
-  return view;
-}
-
 }  // namespace
 
 void Gatherer::Job::check_shapes() {
   validate(dst, "destination");
   validate(src, "source");
   require_same_element_size(dst, src);
-  if (axis < 0 || axis >= indexed().rank) {
-    fail(FUNDAL_ERR_INVALID_ARGUMENT, "there is no dim={} (in C, axis {}) in an array of rank {}", int64_t{axis} + 1,
-         axis, indexed().rank);
-  }
+  index.require_within(indexed(), axis);
   if (const View wanted = with_extent(indexed(), axis, index.size()); !same_shape(listed(), wanted)) {
     fail(FUNDAL_ERR_SHAPE_MISMATCH, "the {} has shape {}, but {} positions in an array of shape {} make {}",
          indexed_side == Side::dst ? "source" : "destination", shape_text(listed()), index.size(),
          shape_text(indexed()), shape_text(wanted));
   }
-  index.require_within(indexed().extent[axis]);
   if (!is_empty(dst)) require_distinct_destination(simplified(dst, dst));
-}
-
-void Gatherer::Job::check_op() {
-  if (op < FUNDAL_OP_REPLACE || op > FUNDAL_OP_MAX) {
-    fail(FUNDAL_ERR_INVALID_ARGUMENT, "op={} is not one of the FUNDAL_OP_ constants", op);
-  }
-  if (op == FUNDAL_OP_REPLACE) return;
-  combined_type = checked_type(dst, type, "destination");
-  checked_type(src, type, "source");
-  if (op != FUNDAL_OP_SUM && combined_type->is_complex()) {
-    fail(FUNDAL_ERR_INVALID_ARGUMENT, "complex numbers have no minimum or maximum");
-  }
 }
 
 void Gatherer::gather(const View& dst, const View& src, Index& index, int axis, OptionalStream stream) {
@@ -82,7 +60,8 @@ void Gatherer::scatter(const View& dst, const View& src, Index& index, int axis,
 void Gatherer::check_and_run(Job job) {
   try {
     job.check_shapes();
-    job.check_op();
+    job.combined_type = checked_op(job.op, job.dst, job.type, "destination");
+    checked_op(job.op, job.src, job.type, "source");
   } catch (const Error& error) {
     locator_.rethrow_with_labels(error, &job.dst, &job.src);
   }

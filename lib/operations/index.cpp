@@ -61,7 +61,12 @@ Index::Index(Copier& copier, const View& positions, int first) : first_(first) {
   positions_ = packed(values);
 }
 
-void Index::require_within(int64_t extent) const {
+void Index::require_within(const View& array, int axis) const {
+  if (axis < 0 || axis >= array.rank) {
+    fail(FUNDAL_ERR_INVALID_ARGUMENT, "there is no dim={} (in C, axis {}) in an array of rank {}", int64_t{axis} + 1,
+         axis, array.rank);
+  }
+  const int64_t extent = array.extent[axis];
   if (largest_ < extent) return;
   fail(FUNDAL_ERR_INVALID_ARGUMENT, "entry {} of the list is position {}, but the array has {} along that dimension",
        place_of_largest_ + first_, largest_ + first_, extent);

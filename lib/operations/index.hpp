@@ -19,8 +19,8 @@ class Index {
 
   [[nodiscard]] int64_t size() const { return size_; }
 
-  // Refuses a list with a position beyond an axis of that extent.
-  void require_within(int64_t extent) const;
+  // Refuses an axis that the array lacks, and a list with a position beyond it.
+  void require_within(const View& array, int axis) const;
 
   // The lists as the runner's kernels must address them.
   Groups groups(Use use, const Runner& runner, Executor& executor, Pools& pools);

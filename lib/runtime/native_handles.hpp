@@ -5,7 +5,7 @@
 #include <unordered_set>
 
 #include "base/brief_lock.hpp"
-#include "runtime/handles.hpp"
+#include "base/handles.hpp"
 
 namespace fundal {
 

@@ -31,6 +31,7 @@ Runtime::Runtime(Settings chosen_settings, const GpuBackends& gpus)
       twins(backend.traits(), table, allocator, locator, copier, bridge),
       heaps(waits, registry, allocator, copier),
       pins(backend, waits, pools, registry),
+      shared_blocks(backend, pools, registry),
       streams(backend, waits, device_choice, pools) {
   if (settings.job_device && !device_choice.has_mydev()) device_choice.set_mydev(device_of_job());
 }

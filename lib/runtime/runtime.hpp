@@ -8,6 +8,7 @@
 #include "backend/selection.hpp"
 #include "interop/bridge.hpp"
 #include "memory/pins.hpp"
+#include "memory/shared_blocks.hpp"
 #include "objects/heap.hpp"
 #include "operations/gather.hpp"
 #include "operations/reducer.hpp"
@@ -62,6 +63,7 @@ struct Runtime {
   Twins twins;
   Heaps heaps;
   Pins pins;
+  SharedBlocks shared_blocks;
   Streams streams;
   Handles<fundal_batch, std::shared_ptr<Batch>> batches{"batch"};
   Handles<fundal_index, std::shared_ptr<Index>> indices{"index"};

@@ -41,6 +41,18 @@ ElementType checked_type(const View& view, fundal_type type, std::string_view ro
   return found;
 }
 
+std::optional<ElementType> checked_op(int op, const View& view, fundal_type type, std::string_view role) {
+  if (op < FUNDAL_OP_REPLACE || op > FUNDAL_OP_MAX) {
+    fail(FUNDAL_ERR_INVALID_ARGUMENT, "op={} is not one of the FUNDAL_OP_ constants", op);
+  }
+  if (op == FUNDAL_OP_REPLACE) return std::nullopt;
+  const ElementType found = checked_type(view, type, role);
+  if (op != FUNDAL_OP_SUM && found.is_complex()) {
+    fail(FUNDAL_ERR_INVALID_ARGUMENT, "complex numbers have no minimum or maximum");
+  }
+  return found;
+}
+
 Conversion conversion_between(const View& dst, fundal_type dst_type, const View& src, fundal_type src_type) {
   if (dst_type == FUNDAL_TYPE_OTHER && src_type == FUNDAL_TYPE_OTHER) return Conversion::none;
   const ElementType to = checked_type(dst, dst_type, "destination");

@@ -1,6 +1,8 @@
 // The types of elements, for the operations that look at values. A view itself knows only their size.
 #pragma once
 
+#include <optional>
+
 #include "views/view.hpp"
 
 namespace fundal {
@@ -22,6 +24,9 @@ struct ElementType {
 // Refuses FUNDAL_TYPE_OTHER and unknown types, and a view whose elements do not have the type's size and alignment.
 ElementType checked_type(const View& view, fundal_type type, std::string_view role);
 ElementType checked_type(fundal_type type, std::string_view role);
+
+// Refuses an op that is unknown, or that the type lacks. Gives no type for FUNDAL_OP_REPLACE, which needs none.
+std::optional<ElementType> checked_op(int op, const View& view, fundal_type type, std::string_view role);
 
 // What a copy does to each number: real64 to real32, or the reverse.
 enum class Conversion { none, narrow, widen };

@@ -99,6 +99,26 @@ View dense_like(const View& view, const void* data) {
   return dense;
 }
 
+View squeezed(const View& view) {
+  View result{view.data, view.element_size, 0, {}, {}};
+  for (int k = 0; k < view.rank; ++k) {
+    if (view.extent[k] == 1) continue;
+    result.extent[result.rank] = view.extent[k];
+    result.stride[result.rank++] = view.stride[k];
+  }
+  return result;
+}
+
+std::optional<View> reshaped(const View& view, const View& shape) {
+  if (is_contiguous(view)) return dense_like(shape, view.data);
+  const View bare = squeezed(view);
+  if (!same_shape(bare, squeezed(shape))) return std::nullopt;
+  View result = shape;
+  result.data = view.data;
+  for (int k = 0, next = 0; k < shape.rank; ++k) result.stride[k] = shape.extent[k] == 1 ? 0 : bare.stride[next++];
+  return result;
+}
+
 View permuted(const View& view, std::span<const int> order, int first) {
   View result = view;
   std::bitset<FUNDAL_MAX_RANK> seen;
@@ -114,6 +134,15 @@ View permuted(const View& view, std::span<const int> order, int first) {
   if (!valid || seen.count() != order.size()) {
     fail(FUNDAL_ERR_INVALID_ARGUMENT, "perm={} is not a permutation of {} to {}",
          list_text(order.first(std::min<std::size_t>(order.size(), 32))), first, first + view.rank - 1);
+  }
+  return result;
+}
+
+View unpermuted(const View& view, std::span<const int> order) {
+  View result = permuted(view, order, 0);  // which checks the order
+  for (std::size_t k = 0; k < order.size(); ++k) {
+    result.extent[order[k]] = view.extent[k];
+    result.stride[order[k]] = view.stride[k];
   }
   return result;
 }
@@ -183,7 +212,7 @@ void match_shapes(View& dst, View& src, ShapeRule rule) {
   if (same_shape(dst, src)) return;
 
   const bool same_size = element_count(dst) == element_count(src);
-  const auto reshaped = [](const View& buffer, const View& like) {
+  const auto shaped_like = [](const View& buffer, const View& like) {
     return dense_view(buffer.data, buffer.element_size, like.rank, like.extent);
   };
   const auto is_buffer = [&](const View& view) { return same_size && view.rank == 1 && is_contiguous(view); };
@@ -192,9 +221,9 @@ void match_shapes(View& dst, View& src, ShapeRule rule) {
   if (loose && dst.rank == 1 && src.rank == 1 && dst.extent[0] > src.extent[0]) {
     dst.extent[0] = src.extent[0];
   } else if ((loose && same_size && is_contiguous(dst) && is_contiguous(src)) || (packing && is_buffer(dst))) {
-    dst = reshaped(dst, src);
+    dst = shaped_like(dst, src);
   } else if (packing && is_buffer(src)) {
-    src = reshaped(src, dst);
+    src = shaped_like(src, dst);
   } else {
     fail(FUNDAL_ERR_SHAPE_MISMATCH, "the destination has shape {} and the source {}", shape_text(dst), shape_text(src));
   }

@@ -1,6 +1,7 @@
 // Checking and rearranging views.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -25,8 +26,23 @@ View shape_from_bounds(const View& array, const int64_t* lower, const int64_t* u
 // The same shape without gaps, at another address.
 View dense_like(const View& view, const void* data);
 
+inline View with_extent(View view, int axis, int64_t extent) {
+  view.extent[axis] = extent;
+  return view;
+}
+
+// Without the axes of extent 1.
+View squeezed(const View& view);
+
+// The same elements in the same order with the extents of `shape`, if the view is contiguous or only the axes of extent
+// 1 differ.
+std::optional<View> reshaped(const View& view, const View& shape);
+
 // Axis k of the result is axis order[k] of the view, with axes counted from `first`.
 View permuted(const View& view, std::span<const int> order, int first);
+
+// The view that permuted() turns into this one, with axes counted from 0.
+View unpermuted(const View& view, std::span<const int> order);
 
 // With the two dimensions exchanged, counted from 1. A view of rank 2 is always transposed.
 View swapped(const View& view, std::span<const int> dimensions);

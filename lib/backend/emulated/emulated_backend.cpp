@@ -22,6 +22,8 @@ std::atomic<std::thread::id> ordering_thread;
 std::atomic<bool> allocations_refused{false};
 thread_local int device_of_thread = 0;
 
+bool are_peers(int device, int other) { return device / 2 == other / 2; }
+
 class EmulatedBackend final : public Backend, private Engine {
  public:
   explicit EmulatedBackend(int devices) : devices_(devices), memory_(devices), streams_(devices) {}
@@ -37,7 +39,9 @@ class EmulatedBackend final : public Backend, private Engine {
     device_of_thread = device;
   }
 
-  DeviceNames names(int device) override { return {text("Emulated GPU {}", device), "libfundal", "emulated"}; }
+  DeviceNames names(int device) override {
+    return {text("Emulated GPU {}", device), "libfundal", "emulated", text("emulated {}", device)};
+  }
 
   DeviceMemory memory(int device) override {
     const auto call = enter();
@@ -74,6 +78,20 @@ class EmulatedBackend final : public Backend, private Engine {
     const auto call = enter();
     memory_.unpin(host);
   }
+
+  SharingKey share(int /*device*/, void* memory) override {
+    const auto call = enter();
+    return memory_.share(memory);
+  }
+
+  void* open_shared(int device, const SharingKey& key) override {
+    const auto call = enter();
+    if (!are_peers(device, HiddenMemory::device_of(key)))
+      fail(FUNDAL_ERR_BACKEND, "emulated: the devices are not peers");
+    return memory_.open_shared(device, key);
+  }
+
+  void close_shared(int device, void* memory) override { release({Space::device, device}, memory); }
 
   Region locate(const void* address) override {
     const auto call = enter();
@@ -160,7 +178,7 @@ class EmulatedBackend final : public Backend, private Engine {
 
   bool enable_peer(int device, int peer) override {
     const auto call = enter();
-    if (device / 2 != peer / 2) return false;
+    if (!are_peers(device, peer)) return false;
     peers_.emplace(device, peer);
     return true;
   }

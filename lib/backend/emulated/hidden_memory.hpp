@@ -1,5 +1,5 @@
-// The emulated back end's memory. A device allocation is one memory file mapped twice: the program gets the mapping
-// that faults, and the back end works through the other. Not thread-safe.
+// The emulated back end's memory. A device allocation is a part of a memory file, mapped twice: the program gets the
+// mapping that faults, and the back end works through the other. Not thread-safe.
 #pragma once
 
 #include <vector>
@@ -11,11 +11,15 @@ namespace fundal {
 
 class HiddenMemory {
  public:
-  explicit HiddenMemory(int devices) : used_(static_cast<std::size_t>(devices)) {}
+  explicit HiddenMemory(int devices);
   ~HiddenMemory();
 
   void* allocate(Place place, int64_t bytes);
   void release(void* memory);
+  // Another process opens the file through /proc. What it has opened, it releases like an allocation.
+  SharingKey share(void* memory);
+  static int device_of(const SharingKey& key);
+  void* open_shared(int device, const SharingKey& key);
   void pin(void* host, int64_t bytes);
   void unpin(void* host);
 
@@ -29,8 +33,14 @@ class HiddenMemory {
   struct Mapping {
     Place place;
     std::byte* alias;
-    bool mapped;  // by us, as opposed to pinned in place
+    enum Origin { allocated, pinned_in_place, opened } origin;
+    int64_t offset = 0;  // in the file
   };
+
+  void* map_twice(Mapping mapping, int file, int64_t bytes);
+
+  int file_;
+  int64_t file_bytes_ = 0;  // only grows; what is released becomes a hole
 
   SpanMap<Mapping> regions_;
   std::vector<int64_t> used_;

@@ -1,6 +1,7 @@
 // The CUDA and HIP back ends.
 #include "backend/gpu/vendor.hpp"
 
+#include <bit>
 #include <cstdio>
 
 #include "backend/gpu/devices.hpp"
@@ -37,7 +38,9 @@ class GpuBackend final : public Backend, private Engine {
     int driver = 0;
     check(GPU(GetDeviceProperties)(&properties, device), "reading a device's name");
     check(GPU(DriverGetVersion)(&driver), "reading the driver's version");
-    return {properties.name, vendor::kMaker, vendor::version_text(driver)};
+    std::array<char, 32> address{};
+    check(GPU(DeviceGetPCIBusId)(address.data(), address.size(), device), "reading a device's address");
+    return {properties.name, vendor::kMaker, vendor::version_text(driver), address.data()};
   }
 
   DeviceMemory memory(int device) override {
@@ -75,6 +78,26 @@ class GpuBackend final : public Backend, private Engine {
   void unpin(int device, void* host) override {
     const auto scope = on(device);
     check(GPU(HostUnregister)(host), "unpinning");
+  }
+
+  SharingKey share(int device, void* memory) override {
+    const auto scope = on(device);
+    GPU(IpcMemHandle_t) handle{};
+    check(GPU(IpcGetMemHandle)(&handle, memory), "sharing memory");
+    return std::bit_cast<SharingKey>(handle);
+  }
+
+  void* open_shared(int device, const SharingKey& key) override {
+    const auto scope = on(device);
+    void* memory = nullptr;
+    check(GPU(IpcOpenMemHandle)(&memory, std::bit_cast<GPU(IpcMemHandle_t)>(key), GPU(IpcMemLazyEnablePeerAccess)),
+          "opening another process's memory");
+    return memory;
+  }
+
+  void close_shared(int device, void* memory) override {
+    const auto scope = on(device);
+    check(GPU(IpcCloseMemHandle)(memory), "closing another process's memory");
   }
 
   Region locate(const void* address) override {

@@ -53,7 +53,7 @@ class HostBackend final : public Backend, private Engine {
     const std::string model = proc_field("/proc/cpuinfo", "model name");
     const std::string vendor = proc_field("/proc/cpuinfo", "vendor_id");
     return {model.empty() ? system.machine : model, vendor.empty() ? "host" : vendor,
-            std::string(system.sysname) + " " + system.release};
+            std::string(system.sysname) + " " + system.release, "host"};
   }
 
   DeviceMemory memory(int /*device*/) override {
