@@ -1,0 +1,39 @@
+#include "views/overlap_tree.hpp"
+
+#include <map>
+
+#include "support/arenas.hpp"
+#include "support/random_views.hpp"
+
+TEST_CASE("The overlap tree gives random sections the levels that marking each of their bytes gives") {
+  support::RandomViews random(support::seed());
+  const support::Bytes memory(2 * 40 * 9 * 8 * 7);
+  for (int round = 0; round < 20; ++round) {
+    std::vector<fundal_view> sections(300);
+    std::vector<const fundal_view*> views;
+    for (fundal_view& view : sections) {
+      view = random.one_in(10) ? support::dense(memory.data() + 1, 1, {71, 80, 7})
+                               : support::dense(memory.data(), 2, {40, 9, 8, 7});
+      for (int k = 0; k < view.rank; ++k) {
+        const int64_t count = random.one_in(100) ? 0 : 1 + random.below(3);
+        view = support::section(view, k, random.below(view.extent[k] - 2), count);
+        if (count > 0 && random.one_in(4)) view = support::section(view, k, count - 1, count, -1);
+      }
+      views.push_back(&view);
+    }
+    fundal::OverlapTree tree(views);
+    std::map<const std::byte*, int> levels;
+    for (std::size_t k = 0; k < sections.size(); ++k) {
+      const auto for_each_byte = [&](const auto& visit) {
+        support::for_each_element(sections[k], 0, support::element_count(sections[k]), [&](const std::byte* element) {
+          for (std::size_t byte = 0; byte < sections[k].element_size; ++byte) visit(levels[element + byte]);
+        });
+      };
+      int highest = 0;
+      for_each_byte([&](int level) { highest = std::max(highest, level); });
+      REQUIRE(tree.highest_overlapping(k) == highest);
+      tree.mark(k, highest + 1);
+      for_each_byte([&](int& level) { level = highest + 1; });
+    }
+  }
+}
