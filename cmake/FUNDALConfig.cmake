@@ -1,12 +1,27 @@
-# Defines FUNDAL::c. In a project with Fortran enabled, also FUNDAL::fundal, ::openmp, ::openacc, ::heap, ::neko and
-# ::mpi, if they were installed for its compiler. Each of those names can be required as a component.
+# Defines FUNDAL::c and, if it was installed, FUNDAL::mpi_c. In a project with Fortran enabled, also FUNDAL::fundal,
+# ::openmp, ::openacc, ::heap, ::neko and ::mpi, if they were installed for its compiler. Each of those names can be
+# required as a component.
 include("${CMAKE_CURRENT_LIST_DIR}/FUNDAL-c.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/FUNDAL-mpi_c.cmake" OPTIONAL)
+
+set(_fundal_wants_mpi FALSE)
+if(TARGET FUNDAL::mpi_c AND (NOT FUNDAL_FIND_COMPONENTS OR FUNDAL_FIND_COMPONENTS MATCHES mpi))
+  set(_fundal_wants_mpi TRUE)
+  foreach(_fundal_language IN ITEMS C CXX)
+    if(CMAKE_${_fundal_language}_COMPILER_LOADED)
+      find_package(MPI QUIET COMPONENTS ${_fundal_language})
+    endif()
+    if(TARGET MPI::MPI_${_fundal_language})
+      set_property(TARGET FUNDAL::mpi_c APPEND PROPERTY INTERFACE_LINK_LIBRARIES MPI::MPI_${_fundal_language})
+    endif()
+  endforeach()
+endif()
 
 set(_fundal_fortran "${CMAKE_CURRENT_LIST_DIR}/FUNDAL-fortran-${CMAKE_Fortran_COMPILER_ID}.cmake")
 set(_fundal_mpi "${CMAKE_CURRENT_LIST_DIR}/FUNDAL-mpi-${CMAKE_Fortran_COMPILER_ID}.cmake")
 if(CMAKE_Fortran_COMPILER_LOADED AND EXISTS "${_fundal_fortran}")
   include("${_fundal_fortran}")
-  if(EXISTS "${_fundal_mpi}" AND (NOT FUNDAL_FIND_COMPONENTS OR mpi IN_LIST FUNDAL_FIND_COMPONENTS))
+  if(_fundal_wants_mpi AND EXISTS "${_fundal_mpi}")
     find_package(MPI QUIET COMPONENTS Fortran)
     if(MPI_Fortran_FOUND)
       include("${_fundal_mpi}")
@@ -14,6 +29,12 @@ if(CMAKE_Fortran_COMPILER_LOADED AND EXISTS "${_fundal_fortran}")
   endif()
 elseif(CMAKE_Fortran_COMPILER_LOADED AND NOT FUNDAL_FIND_COMPONENTS AND NOT FUNDAL_FIND_QUIETLY)
   message(STATUS "FUNDAL has no Fortran modules for the ${CMAKE_Fortran_COMPILER_ID} compiler, only FUNDAL::c")
+endif()
+
+# A project without Fortran that asks for it gets the C library under the package's name.
+if(_fundal_wants_mpi AND NOT CMAKE_Fortran_COMPILER_LOADED AND NOT TARGET FUNDAL::mpi AND mpi IN_LIST FUNDAL_FIND_COMPONENTS)
+  add_library(FUNDAL::mpi INTERFACE IMPORTED)
+  set_property(TARGET FUNDAL::mpi PROPERTY INTERFACE_LINK_LIBRARIES FUNDAL::mpi_c)
 endif()
 
 foreach(_fundal_component IN LISTS FUNDAL_FIND_COMPONENTS)
@@ -26,4 +47,6 @@ foreach(_fundal_component IN LISTS FUNDAL_FIND_COMPONENTS)
 endforeach()
 unset(_fundal_component)
 unset(_fundal_fortran)
+unset(_fundal_language)
 unset(_fundal_mpi)
+unset(_fundal_wants_mpi)

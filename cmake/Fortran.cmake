@@ -1,4 +1,4 @@
-# Finding a Fortran compiler, fypp, MPI and the compiler's offload flags.
+# Finding a Fortran compiler, fypp and the compiler's offload flags.
 
 if(FUNDAL_FORTRAN)
   include(CheckLanguage)
@@ -14,20 +14,10 @@ if(NOT CMAKE_Fortran_COMPILER)
   unset(CMAKE_Fortran_COMPILER CACHE)
 endif()
 
-if(FUNDAL_HAS_FORTRAN)
-  enable_language(Fortran)
-  if(FUNDAL_MPI)
-    find_package(MPI QUIET COMPONENTS Fortran)
-  endif()
-endif()
-if(MPI_Fortran_FOUND AND MPI_Fortran_HAVE_F08_MODULE)
-  set(mpi_usable TRUE)
-endif()
-fundal_decide(MPI "${mpi_usable}" "Fortran and an MPI library with module mpi_f08")
-
 if(NOT FUNDAL_HAS_FORTRAN)
   return()
 endif()
+enable_language(Fortran)
 
 # Modules of one compiler are no use to another, so each has a folder of its own.
 set(FUNDAL_FORTRAN_DIR ${CMAKE_INSTALL_LIBDIR}/fundal/${CMAKE_Fortran_COMPILER_ID})

@@ -14,7 +14,7 @@ function(fundal_fortran_library target name)
       add_custom_command(
         OUTPUT ${generated}
         COMMAND ${FUNDAL_FYPP} -I${CMAKE_CURRENT_SOURCE_DIR}/internal ${CMAKE_CURRENT_SOURCE_DIR}/${source} ${generated}
-        DEPENDS ${source} internal/kinds.fypp internal/view_body.fypp
+        DEPENDS ${source} internal/c_functions.fypp internal/kinds.fypp internal/view_body.fypp mpi/handle_methods.fypp
         VERBATIM)
       set(source ${generated})
     endif()
@@ -109,14 +109,21 @@ install(EXPORT ${export} NAMESPACE FUNDAL:: DESTINATION ${CMAKE_INSTALL_LIBDIR}/
 install(DIRECTORY ${CMAKE_Fortran_MODULE_DIRECTORY}/ DESTINATION ${FUNDAL_FORTRAN_DIR} PATTERN *.H EXCLUDE)
 install(DIRECTORY include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/fundal)
 
-if(FUNDAL_HAS_MPI)
+if(FUNDAL_HAS_MPI_MODULES)
   fundal_fortran_library(fundal-mpi mpi
-    mpi/fundal_mpih_object.f90 mpi/fundal_halo_grid.f90 mpi/fundal_halo_plan.f90 mpi/fundal_halo.fypp)
-  target_link_libraries(fundal-mpi PUBLIC fundal-fortran MPI::MPI_Fortran)
+    mpi/fundal_mpi_c_api.fypp mpi/fundal_mpih_object.f90 mpi/fundal_halo.fypp mpi/fundal_list_exchanges.fypp
+    mpi/fundal_redistributions.fypp mpi/fundal_global_reductions.fypp mpi/fundal_exchange.f90)
+  set_target_properties(fundal-mpi PROPERTIES OUTPUT_NAME fundal-mpi-fortran)
+  target_link_libraries(fundal-mpi PUBLIC fundal-fortran FUNDAL::mpi_c MPI::MPI_Fortran)
   install(TARGETS fundal-mpi EXPORT FUNDAL-mpi-${CMAKE_Fortran_COMPILER_ID} ARCHIVE DESTINATION ${FUNDAL_FORTRAN_DIR})
   install(EXPORT FUNDAL-mpi-${CMAKE_Fortran_COMPILER_ID} NAMESPACE FUNDAL::
           DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/FUNDAL)
-  list(TRANSFORM MPI_Fortran_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE mpi_includes)
-  fundal_fortran_package(fundal-mpi DESCRIPTION "libfundal's MPI handler and halo exchange" REQUIRES fundal-fortran
-    CFLAGS ${mpi_includes} LIBS -L${pc_dir} -lfundal-mpi ${MPI_Fortran_LIBRARIES})
+  # A linker script, for link lines that expect -lfundal-mpi to bring the modules.
+  file(CONFIGURE OUTPUT libfundal-mpi.a CONTENT "INPUT(-lfundal-mpi-fortran -l:libfundal-mpi.so)\n")
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/libfundal-mpi.a DESTINATION ${FUNDAL_FORTRAN_DIR})
+
+  set(mpi_includes ${MPI_Fortran_INCLUDE_DIRS} ${MPI_C_INCLUDE_DIRS})
+  list(TRANSFORM mpi_includes PREPEND -I)
+  fundal_fortran_package(fundal-mpi DESCRIPTION "libfundal's exchanges between MPI ranks" REQUIRES fundal-fortran
+    CFLAGS ${mpi_includes} LIBS -L${pc_dir} -lfundal-mpi-fortran [[-L${libdir} -lfundal-mpi]] ${MPI_Fortran_LIBRARIES})
 endif()

@@ -14,7 +14,7 @@ add_custom_target(fundal_backend_version DEPENDS backend_version.hpp)
 
 # The core as objects, so that the unit tests can reach what libfundal.so hides.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
-list(FILTER core_sources EXCLUDE REGEX "^backend/gpu/")
+list(FILTER core_sources EXCLUDE REGEX "^(backend/gpu|mpi)/")
 add_library(fundal_core OBJECT ${core_sources})
 set_target_properties(fundal_core PROPERTIES POSITION_INDEPENDENT_CODE ON)
 # The kernels, which the emulated back end compiles too, treat the user's bytes as words of any size.
@@ -69,7 +69,7 @@ target_link_libraries(fundal-info PRIVATE FUNDAL::c)
 
 install(TARGETS fundal_c EXPORT FUNDAL-c)
 install(TARGETS fundal-info)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ TYPE INCLUDE)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ TYPE INCLUDE PATTERN fundal_mpi.h EXCLUDE)
 install(EXPORT FUNDAL-c NAMESPACE FUNDAL:: DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/FUNDAL)
 fundal_pkg_config(fundal DESCRIPTION "${PROJECT_DESCRIPTION}: the C library"
   CFLAGS [[-I${includedir}]] LIBS [[-L${libdir} -Wl,-rpath,${libdir} -lfundal]])

@@ -4,12 +4,14 @@ module fundal_mpih_object
   use fundal_devices, only: dev_init
   use fundal_env
   use fundal_errors, only: conclude, failure, number_text
+  use fundal_mpi_c_api, only: fundal_mpi_local_rank, fundal_mpi_ranks_per_device_f
   use mpi
   implicit none
   private
   public :: mpih_object
 
-  integer :: ranks_on_node = 0 !< Known once a handler has initialised the device.
+  ! Known once a handler has initialised the device.
+  integer :: ranks_on_node = 0, ranks_on_device = 1
 
   type :: mpih_object
     integer(int32) :: error = 0
@@ -27,6 +29,7 @@ module fundal_mpih_object
     integer(int32), pointer :: local_comm => null()
     integer(int32), pointer :: myhos => null()
     integer(IDK), pointer :: devtype => null()
+    integer(int32) :: ranks_per_device = 1 !< The ranks that share this rank's GPU, itself included.
   contains
     procedure :: initialize
     procedure :: finalize
@@ -62,11 +65,15 @@ contains
     integer(int32), intent(in), optional :: myrankstr_char_length
     logical, intent(in), optional :: verbose, require_device
     character(:), allocatable :: digits, text
-    integer :: width, node, node_rank, node_size
+    integer :: width, node, node_rank, node_size, launched_rank
     logical :: started
 
+    launched_rank = -1
     call MPI_Initialized(started, self%error)
     if (.not. started .and. is_set(do_mpi_init)) then
+      ! Some MPI libraries drop their GPU transport unless the device is open when they start.
+      if (is_set(do_device_init)) call conclude('mpih_object%initialize', fundal_mpi_local_rank(launched_rank))
+      if (launched_rank >= 0) call dev_init(local_rank=launched_rank, require_device=require_device)
       call MPI_Init(self%error)
     else if (.not. started) then
       call conclude('mpih_object%initialize', &
@@ -96,8 +103,10 @@ contains
       call MPI_Comm_size(node, node_size, self%error)
       local_comm = node
       ranks_on_node = node_size
-      call dev_init(local_rank=node_rank, require_device=require_device)
+      if (launched_rank < 0) call dev_init(local_rank=node_rank, require_device=require_device)
+      call conclude('mpih_object%initialize', fundal_mpi_ranks_per_device_f(ranks_on_device, node))
     end if
+    self%ranks_per_device = ranks_on_device
     self%hos_memory_avail = free_host_kilobytes()/merge(ranks_on_node, self%procs_number, ranks_on_node > 0)
     if (is_set(verbose)) then
       call describe(self, text)

@@ -25,8 +25,8 @@ fundal_fortran_program(values_test SOURCES values.F90 LINK checks)
 fundal_test(fortran.values ${everywhere} COMMAND values_test)
 fundal_test(fortran.large ${everywhere} COMMAND arrays_test large LABELS large)
 
-generate(every_call -DWITH_MPI=$<BOOL:${FUNDAL_HAS_MPI}>)
-fundal_fortran_program(every_call SOURCES every_call.f90 LINK FUNDAL::neko FUNDAL::heap $<TARGET_NAME_IF_EXISTS:FUNDAL::mpi>)
+generate(every_call -DWITH_MPI=$<BOOL:${FUNDAL_HAS_MPI_MODULES}>)
+fundal_fortran_program(every_call SOURCES every_call.f90 LINK FUNDAL::neko FUNDAL::heap $<TARGET_NAME_IF_EXISTS:fundal-mpi>)
 
 foreach(model IN ITEMS openmp openacc)
   fundal_fortran_program(loops_${model} SOURCES loops.F90 LINK checks FUNDAL::${model} FUNDAL::heap)
@@ -86,7 +86,7 @@ endif()
 fundal_test(fortran.cpu_loops_warning ON GPU COMMAND bash -c [["$0" init && FUNDAL_BACKEND=auto "$0" init]]
             $<TARGET_FILE:outcomes> PRINTS "1:^FUNDAL warning: this program's Fortran loops run on the CPU")
 
-if(NOT FUNDAL_HAS_MPI)
+if(NOT FUNDAL_HAS_MPI_MODULES)
   return()
 endif()
 
@@ -95,6 +95,11 @@ foreach(ranks IN ITEMS 1 2 4)
   fundal_test(mpi.halo.${ranks} ${everywhere} RANKS ${ranks} COMMAND halo_test)
 endforeach()
 fundal_test(mpi.halo.staged RANKS 2 COMMAND halo_test ENV FUNDAL_GPU_AWARE_MPI=off)
+
+fundal_fortran_program(exchange_test SOURCES exchange.f90 LINK checks FUNDAL::mpi)
+foreach(ranks IN ITEMS 1 3)
+  fundal_test(mpi.fortran.${ranks} ${everywhere} RANKS ${ranks} COMMAND exchange_test)
+endforeach()
 
 fundal_fortran_program(handler_test SOURCES handler.f90 LINK checks FUNDAL::mpi)
 fundal_test(mpi.handler ${everywhere} RANKS 3 COMMAND handler_test PRINTS "mpi-002.hello$" "mpi-001.*device memory_total .GB.")

@@ -1,0 +1,24 @@
+!> Exchanges of any pattern between MPI ranks, redistributions and global reductions.
+module fundal_exchange
+  use fundal_c_api, only: c_int, fundal_mpi_is_gpu_aware
+  use fundal_errors, only: conclude
+  use fundal_global_reductions
+  use fundal_list_exchanges
+  use fundal_redistributions
+  implicit none
+  private
+  public :: dev_exchange, dev_redistribution, dev_pencil_bounds
+  public :: dev_global_sum, dev_global_minval, dev_global_maxval, dev_mpi_is_gpu_aware
+
+contains
+
+  !> Whether the MPI library that is running takes device memory.
+  logical function dev_mpi_is_gpu_aware()
+    integer(c_int) :: aware
+
+    aware = 0
+    call conclude('dev_mpi_is_gpu_aware', fundal_mpi_is_gpu_aware(aware))
+    dev_mpi_is_gpu_aware = aware /= 0
+  end function dev_mpi_is_gpu_aware
+
+end module fundal_exchange

@@ -1,0 +1,54 @@
+#include "mpi/core.hpp"
+
+#include "base/required.hpp"
+#include "views/overlap.hpp"
+
+namespace fundal::mpi {
+
+void check(fundal_status status) {
+  if (status == FUNDAL_SUCCESS) return;
+  // The message begins with the name of a call that the user has not made.
+  const std::string message = fundal_last_error();
+  throw Error(status, message.substr(message.find(": ") + 2));
+}
+
+std::optional<Error> failure_of(const std::function<void()>& action) {
+  try {
+    action();
+    return std::nullopt;
+  } catch (const Error& error) {
+    return error;
+  } catch (const std::bad_alloc&) {
+    return Error(FUNDAL_ERR_FPTR_DEV_NOT_ALLOCATED, "working memory not allocated: the host is out of memory");
+  } catch (const std::exception& error) {
+    return Error(FUNDAL_ERR_BACKEND, error.what());
+  }
+}
+
+Buffer allocate_buffer(int64_t bytes, int space, int device) {
+  const fundal_alloc_options options{sizeof options, device, space, nullptr, "exchange buffer"};
+  void* block = nullptr;
+  check(fundal_alloc(&block, static_cast<std::size_t>(bytes), &options));
+  return {static_cast<std::byte*>(block), fundal_free};
+}
+
+Array Array::section(int axis, int64_t first, int64_t count) const {
+  Array result{with_extent(view, axis, count), residence};
+  result.view.data = pointer_to(address_of(view.data) + first * view.stride[axis]);
+  return result;
+}
+
+Array resolved(const View* view, const char* role) {
+  Array array{required(view, role), {}};
+  validate(array.view, role);
+  check(fundal_resolve(&array.view, &array.residence));
+  return array;
+}
+
+Array resolved_destination(const View* view, const char* role) {
+  const Array array = resolved(view, role);
+  if (!is_empty(array.view)) require_distinct_destination(simplified(array.view, array.view));
+  return array;
+}
+
+}  // namespace fundal::mpi

@@ -1,0 +1,26 @@
+catch_program(mpi_tests exchange_test.cpp failure_test.cpp redistribution_test.cpp)
+target_link_libraries(mpi_tests PRIVATE FUNDAL::mpi_c)
+set_target_properties(mpi_tests PROPERTIES ENABLE_EXPORTS ON) # for its own MPI_Isend
+
+# Emulated devices 0 and 1 are peers, and device 2 is nobody's, so three or more ranks mix the routes.
+foreach(ranks IN ITEMS 1 2 3 4 6)
+  fundal_test(mpi.exchange.${ranks} ON host emulated GPU RANKS ${ranks} COMMAND mpi_tests ENV FUNDAL_EMULATED_DEVICES=3)
+endforeach()
+
+# Each route, as the log reports it.
+function(route_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 route "" "RANKS" "ENV;PRINTS;THROUGH")
+  fundal_test(mpi.route.${name} ON emulated GPU RANKS ${route_RANKS} COMMAND ${route_THROUGH} $<TARGET_FILE:mpi_tests>
+              "Random*,Packing*,A rank*" ENV FUNDAL_LOG=info TEST_PATTERNS=12 FUNDAL_EMULATED_DEVICES=1 ${route_ENV}
+              PRINTS ${route_PRINTS})
+endfunction()
+route_test(direct RANKS 2 PRINTS "rank 0 sends to 1 ranks directly" "!no direct route")
+route_test(messages RANKS 3 ENV FUNDAL_DIRECT_EXCHANGE=off FUNDAL_GPU_AWARE_MPI=off
+           PRINTS "!to [1-9] ranks directly" "to 2 in messages from pinned")
+route_test(mixed RANKS 3 THROUGH bash ${CMAKE_CURRENT_SOURCE_DIR}/without_direct_on_rank_1.sh
+           PRINTS "rank 0 sends to 1 ranks directly, and to 1 in" "!rank 1 sends to [1-9] ranks directly")
+fundal_test(mpi.route.refused ON emulated RANKS 3 COMMAND mpi_tests "Packing*" ENV FUNDAL_LOG=info FUNDAL_EMULATED_DEVICES=3
+            PRINTS "no direct route.*not peers" "rank 0 sends to 1 ranks directly" "rank 2 sends to 0 ranks directly")
+
+fundal_test(mpi.stages ON host emulated GPU RANKS 3 COMMAND mpi_tests "[stages]" ENV FUNDAL_EMULATED_DEVICES=3 LABELS large)
+fundal_test(mpi.large ON host GPU RANKS 2 COMMAND mpi_tests "[large]" ENV FUNDAL_DIRECT_EXCHANGE=off LABELS large ALONE)
