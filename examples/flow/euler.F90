@@ -21,7 +21,7 @@ module euler
     type(dev_halo) :: halo
   contains
     procedure :: create
-    procedure :: crossing_rate
+    procedure :: update_crossings
     procedure :: step
     procedure :: destroy
   end type solver
@@ -56,13 +56,12 @@ contains
     call dev_free(self%crossings)
   end subroutine destroy
 
-  !> The most cells that a signal crosses in unit time, on this rank. NaN once the solution has broken down.
-  real(real64) function crossing_rate(self)
-    class(solver), intent(in) :: self
+  !> How many cells a signal crosses in unit time, in each cell. NaN where the solution has broken down.
+  subroutine update_crossings(self)
+    class(solver), intent(inout) :: self
 
     call find_crossings(self%q, self%crossings, self%n, self%h)
-    crossing_rate = dev_maxval(self%crossings)
-  end function crossing_rate
+  end subroutine update_crossings
 
   subroutine find_crossings(q, crossings, n, h)
     real(real64), intent(in) :: q(1 - G:, 1 - G:, 1 - G:, :), h(3)

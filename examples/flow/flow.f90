@@ -5,6 +5,7 @@ program flow
   use, intrinsic :: iso_fortran_env, only: int64, real32, real64
   use euler
   use fundal
+  use fundal_exchange
   use fundal_mpih_object
   use mpi_f08
   use flow_output
@@ -17,7 +18,7 @@ program flow
   type(MPI_Comm) :: grid
   real(real64), allocatable :: host(:, :, :, :), exact(:, :, :, :) ! (variable, i, j, k)
   real(real32), allocatable :: picture(:, :)
-  real(real64) :: duration, time_left, courant, dt, first_mass, drift_of_mass, error
+  real(real64) :: duration, time_left, courant, dt, first_mass, mass, error
   integer :: cells, ranks(3), here(3), first(3), n(3), steps
 
   call mpih%initialize(do_mpi_init=.true., do_device_init=.true.)
@@ -33,8 +34,8 @@ program flow
   call gas%create(grid, n, BOX/cells)
 
   host = vortex(0.0_real64)
-  first_mass = total(host(1, :, :, :))
   call dev_copy(gas%q(1:n(1), 1:n(2), 1:n(3), :), host, perm=[2, 3, 4, 1])
+  first_mass = total_mass()
 
   ! By default steps shrink as h^1.5, so that the error in time falls as fast as that in space.
   courant = argument(4, otherwise=0.8_real64*sqrt(48.0_real64/max(cells, 48)))
@@ -51,12 +52,13 @@ program flow
   allocate (picture(n(1), n(2)))
   call dev_copy(picture, gas%q(1:n(1), 1:n(2), 1, 1))
   call dev_copy(host, gas%q(1:n(1), 1:n(2), 1:n(3), :), perm=[4, 1, 2, 3])
+  mass = total_mass()
   call gas%destroy()
   exact = vortex(duration)
-  error = sqrt(total((host(1, :, :, :) - exact(1, :, :, :))**2)/real(cells, real64)**3)
-  drift_of_mass = total(host(1, :, :, :))/first_mass - 1
+  error = sqrt(dev_global_sum((host(1, :, :, :) - exact(1, :, :, :))**2, grid)/real(cells, real64)**3)
+  if (mpih%myrank == 0) print '(a, es24.17)', 'mass', mass
   if (mpih%myrank == 0) print '(3a, es12.5, a, es10.2)', 'on ', dev_backend_name(), ': density error', error, &
-    ', mass drift', drift_of_mass
+    ', mass drift', mass/first_mass - 1
   call draw_slice('flow.ppm', picture, first, cells)
   if (command_argument_count() >= 3) call save_field(text_argument(3), host, first, cells)
   call mpih%finalize()
@@ -69,13 +71,14 @@ contains
     integer(int64) :: cell(3)
     character(80) :: message
 
-    fastest = gas%crossing_rate()
+    call gas%update_crossings()
+    fastest = dev_global_maxval(gas%crossings, grid)
     if (.not. ieee_is_finite(fastest)) then
-      cell = first + dev_find_nonfinite(gas%crossings)
-      write (message, '(a, i0, a, 3(1x, i0))') 'NaN after step ', steps, ' in cell', cell
-      call mpih%error_stop(trim(message))
+      cell = dev_find_nonfinite(gas%crossings)
+      write (message, '(a, i0, a, 3(1x, i0))') 'NaN after step ', steps, ' in cell', first + cell
+      if (any(cell > 0)) call mpih%error_stop(trim(message))
+      call mpih%barrier() ! until the rank that has the cell ends the job
     end if
-    call MPI_Allreduce(MPI_IN_PLACE, fastest, 1, MPI_REAL8, MPI_MAX, grid)
     stable_step = courant/fastest
   end function stable_step
 
@@ -102,13 +105,9 @@ contains
     end do
   end function vortex
 
-  !> Over all ranks; by rows and planes, which keeps the rounding small.
-  real(real64) function total(values)
-    real(real64), intent(in) :: values(:, :, :)
-
-    total = sum(sum(sum(values, 1), 1))
-    call MPI_Allreduce(MPI_IN_PLACE, total, 1, MPI_REAL8, MPI_SUM, grid)
-  end function total
+  real(real64) function total_mass()
+    total_mass = dev_global_sum(gas%q(1:n(1), 1:n(2), 1:n(3), 1), grid)*product(BOX/cells)
+  end function total_mass
 
   function text_argument(position) result(text)
     integer, intent(in) :: position

@@ -23,7 +23,7 @@ def solve(cells, time, ranks=1, backend=BACKEND):
         error, drift = map(float, re.search(f"on {backend}: density error(.*), mass drift(.*)", run.stdout).groups())
         assert abs(drift) < 1e-13
         assert pathlib.Path(folder, "flow.ppm").read_text().startswith("P3")
-        return error, array.array("d", pathlib.Path(folder, "field").read_bytes())
+        return error, array.array("d", pathlib.Path(folder, "field").read_bytes()), run.stdout.splitlines()[-2]
 
 
 order = math.log2(solve(48, 0.04)[0] / solve(96, 0.04)[0])
@@ -32,7 +32,11 @@ assert 5.5 < order < 6.5
 
 reference = solve(27, 0.3, backend="host")[1]
 assert len(reference) == 5 * 27**3
-for ranks in (2, 4) if BACKEND == "host" else (1, 2):
-    difference = max(abs(a - b) for a, b in zip(solve(27, 0.3, ranks)[1], reference, strict=True))
-    print(f"largest difference from one rank on the host: {difference:.1e}")
+masses = set()
+for ranks in (1, 2, 4):
+    _, field, mass = solve(27, 0.3, ranks)
+    masses.add(mass)
+    difference = max(abs(a - b) for a, b in zip(field, reference, strict=True))
+    print(f"{mass}; largest difference from one rank on the host: {difference:.1e}")
     assert difference <= (0 if BACKEND == "host" else 1e-12)
+assert len(masses) == 1 and masses.pop().startswith("mass")
