@@ -41,6 +41,7 @@ way_pkg_config() {
   if [ -f "$libdir/pkgconfig/fundal-mpi.pc" ]; then
     make flow_solver
     ./flow_solver 12 0.01
+    make_and_run mesh_diffusion
   fi
   "$prefix/bin/fundal-info" | tee info
   if grep -E 'is not installed|does not load' info; then exit 1; fi
@@ -49,6 +50,7 @@ way_pkg_config() {
 way_find_package() {
   install_and_move
   with_cmake -DCMAKE_PREFIX_PATH="$prefix"
+  if [ -f "$libdir/libfundal-mpi.so" ]; then build/mesh_diffusion; fi
   with_cmake -DCMAKE_PREFIX_PATH="$prefix" -DMORE_LANGUAGES=Fortran
   build/howto
   build/kernel_heap

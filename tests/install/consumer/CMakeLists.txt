@@ -13,11 +13,16 @@ if(FUNDAL_URL)
     message(FATAL_ERROR "libfundal changed its parent's settings, or added its tests")
   endif()
 else()
-  find_package(FUNDAL REQUIRED)
+  find_package(FUNDAL REQUIRED OPTIONAL_COMPONENTS mpi)
 endif()
 
 add_executable(permute permute.c)
 target_link_libraries(permute PRIVATE FUNDAL::c)
+
+if(TARGET FUNDAL::mpi)
+  add_executable(mesh_diffusion mesh_diffusion.c)
+  target_link_libraries(mesh_diffusion PRIVATE FUNDAL::mpi m)
+endif()
 
 if(Fortran IN_LIST MORE_LANGUAGES)
   add_executable(howto howto.f90)
