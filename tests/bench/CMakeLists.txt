@@ -8,19 +8,26 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS shapes.csv)
 file(CONFIGURE OUTPUT listed_shapes.hpp CONTENT "#pragma once\nconstexpr const char* kListedShapes = R\"(${shapes})\";\n")
 
 find_package(Threads REQUIRED)
+add_library(fundal_bench_tools OBJECT measure.cpp report.cpp shapes.cpp)
+target_include_directories(fundal_bench_tools PUBLIC .. ${PROJECT_SOURCE_DIR}/include)
+
 add_executable(fundal-bench
-  allocation.cpp bound_threads.cpp main.cpp measure.cpp permutations.cpp report.cpp shapes.cpp transfers.cpp
-  values.cpp workflows.cpp)
-target_include_directories(fundal-bench PRIVATE .. ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(fundal-bench PRIVATE FUNDAL::c Threads::Threads ${CMAKE_DL_LIBS})
+  allocation.cpp bound_threads.cpp main.cpp permutations.cpp transfers.cpp values.cpp workflows.cpp)
+target_include_directories(fundal-bench PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(fundal-bench PRIVATE fundal_bench_tools FUNDAL::c Threads::Threads ${CMAKE_DL_LIBS})
 install(TARGETS fundal-bench)
 install(FILES shapes.csv DESTINATION ${CMAKE_INSTALL_DATADIR}/fundal)
 
 # It links the core itself, and so must lie beside the plugins.
-add_executable(fundal-time-tiles measure.cpp shapes.cpp time_tiles.cpp)
-target_include_directories(fundal-time-tiles PRIVATE ..)
-target_link_libraries(fundal-time-tiles PRIVATE fundal_core)
+add_executable(fundal-time-tiles time_tiles.cpp)
+target_link_libraries(fundal-time-tiles PRIVATE fundal_bench_tools fundal_core)
 set_target_properties(fundal-time-tiles PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+
+if(FUNDAL_HAS_MPI)
+  add_executable(fundal-bench-mpi exchanges.cpp)
+  target_link_libraries(fundal-bench-mpi PRIVATE fundal_bench_tools fundal_stateless FUNDAL::mpi_c Threads::Threads)
+  install(TARGETS fundal-bench-mpi)
+endif()
 
 foreach(backend IN LISTS FUNDAL_GPU_BACKENDS)
   add_library(fundal-bench-${backend} MODULE)
