@@ -45,10 +45,8 @@ std::vector<std::span<std::byte>> Links::Link::pieces() {
   return result;
 }
 
-Links::Links(const Communicator& comm, int channel, std::optional<int> device)
-    : comm_(comm), channel_(channel), device_(device), disconnection_([this] { disconnect(); }) {}
-
-void Links::connect(const Layout& layout) {
+Links::Links(const Communicator& comm, int channel, const Layout& layout, std::optional<int> device)
+    : comm_(comm), channel_(channel), device_(device), disconnection_([this] { disconnect(); }) {
   for (const auto& [peer, bytes] : layout.bytes_to) (peer == comm_.rank() ? own_ : outgoing_[peer]).bytes = bytes;
   for (const auto& [peer, bytes] : layout.bytes_from) (peer == comm_.rank() ? own_ : incoming_[peer]).bytes = bytes;
   connect_directly();

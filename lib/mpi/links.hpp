@@ -11,13 +11,13 @@ namespace fundal::mpi {
 
 class Links {
  public:
-  // Links that exist at the same time on a communicator have different channels. `device` is that of the arrays.
-  Links(const Communicator& comm, int channel, std::optional<int> device);
-
-  // Collective. Chooses each link's route and allocates its buffers.
-  void connect(const Layout& layout);
+  // Collective. Chooses each link's route and allocates its buffers. `device` is that of the arrays. Links that exist
+  // at the same time on a communicator have different channels.
+  Links(const Communicator& comm, int channel, const Layout& layout, std::optional<int> device);
 
   [[nodiscard]] std::optional<int> device() const { return device_; }
+  [[nodiscard]] bool sends_directly_to(int peer) const { return outgoing_.at(peer).is_direct; }
+  [[nodiscard]] bool receives_directly_from(int peer) const { return incoming_.at(peer).is_direct; }
   [[nodiscard]] std::byte* outbox(int peer);
   [[nodiscard]] std::byte* inbox(int peer);
 
@@ -57,8 +57,8 @@ class Links {
   std::optional<int> device_;
   std::map<int, Link> outgoing_;
   std::map<int, Link> incoming_;
-  Link own_;  // for what a rank sends itself and cannot copy directly
-  BeforeMpiEnds disconnection_;
+  Link own_;                     // for what a rank sends itself and cannot copy directly
+  BeforeMpiEnds disconnection_;  // last, so that it runs while the links exist
 };
 
 }  // namespace fundal::mpi

@@ -17,10 +17,8 @@ void require_usable(fundal_stream stream) {
 Plan::Plan(const Communicator& comm, int channel, const Pattern& pattern)
     : rank_(comm.rank()),
       layout_(match(comm, pattern)),
-      stages_(comm, layout_),
-      links_(comm, channel, pattern.device()) {
-  links_.connect(layout_);
-}
+      links_(comm, channel, layout_, pattern.device()),
+      stages_(comm, layout_, links_) {}
 
 void Plan::start(const Words& addresses, const std::function<const Pattern&()>& pattern, fundal_stream stream) {
   is_under_way_ = true;

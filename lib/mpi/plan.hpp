@@ -27,8 +27,8 @@ class Plan {
 
   int rank_;
   Layout layout_;
-  Stages stages_;
   Links links_;
+  Stages stages_;
   std::map<Words, Schedule> schedules_;
 
   bool is_under_way_ = false;

@@ -13,10 +13,13 @@ constexpr int64_t kStageBytes = 32 * MiB;
 
 // Each rank begins with its neighbour in a ring, so that not all send to the same one at once. A direction of -1 gives
 // the order in which those messages arrive.
-std::vector<Stage> in_stages(const Communicator& comm, const std::map<int, int64_t>& bytes_by_peer, int direction) {
+std::vector<Stage> in_stages(const Communicator& comm, const std::map<int, int64_t>& bytes_by_peer, int direction,
+                             const std::function<bool(int)>& is_direct) {
   std::vector<std::pair<int, int64_t>> peers(bytes_by_peer.begin(), bytes_by_peer.end());
+  const auto needs_message = [&](int peer) { return peer != comm.rank() && !is_direct(peer); };
   std::ranges::sort(peers, {}, [&](const auto& entry) {
-    return (direction * (entry.first - comm.rank()) - 1 + comm.size()) % comm.size();
+    return std::pair(!needs_message(entry.first),
+                     (direction * (entry.first - comm.rank()) + comm.size()) % comm.size());
   });
   std::vector<Stage> stages(1);
   int64_t bytes_in_stage = 0;
@@ -25,7 +28,7 @@ std::vector<Stage> in_stages(const Communicator& comm, const std::map<int, int64
       stages.emplace_back();
       bytes_in_stage = 0;
     }
-    bytes_in_stage += bytes;
+    if (needs_message(peer)) bytes_in_stage += bytes;
     if (peer != comm.rank()) stages.back().push_back(peer);
   }
   return stages;
@@ -77,8 +80,9 @@ Transfer in_buffer(const Transfer& transfer, const std::byte* address) {
 
 }  // namespace
 
-Stages::Stages(const Communicator& comm, const Layout& layout)
-    : sending(in_stages(comm, layout.bytes_to, 1)), receiving(in_stages(comm, layout.bytes_from, -1)) {}
+Stages::Stages(const Communicator& comm, const Layout& layout, const Links& links)
+    : sending(in_stages(comm, layout.bytes_to, 1, [&](int peer) { return links.sends_directly_to(peer); })),
+      receiving(in_stages(comm, layout.bytes_from, -1, [&](int peer) { return links.receives_directly_from(peer); })) {}
 
 Schedule::Schedule(int rank, const Pattern& pattern, const Layout& layout, const Stages& stages, Links& links)
     : packing(stages.sending.size(), Work(links.device())), unpacking(stages.receiving.size(), Work(links.device())) {

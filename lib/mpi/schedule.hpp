@@ -7,15 +7,16 @@
 namespace fundal::mpi {
 
 // Peers whose messages are packed, or unpacked, together. Small messages share a stage and so a launch. A large one has
-// its own, and travels while the next is packed or the last is unpacked.
+// its own, and travels while the next is packed or the last is unpacked. On the direct route packing is the journey, so
+// those peers gain nothing from stages of their own.
 using Stage = std::vector<int>;
 
-// These depend on sizes alone. There is at least one of each, and the last also has what stays on this rank.
+// These do not depend on addresses. There is at least one of each, and the last also has what stays on this rank.
 struct Stages {
   std::vector<Stage> sending;
   std::vector<Stage> receiving;
 
-  Stages(const Communicator& comm, const Layout& layout);
+  Stages(const Communicator& comm, const Layout& layout, const Links& links);
 };
 
 // The work of each stage.
