@@ -3,6 +3,7 @@
  * Arrays may be in any memory. For a twin, or an array that OpenMP or OpenACC has mapped, the device copy is meant.
  * Calls are collective unless their comment says otherwise, and arguments that do not fit together give every rank the
  * same status and message. With a stream, a call follows the work on it; it still returns only when its own is done.
+ * Types must agree between ranks, and may be FUNDAL_TYPE_OTHER where nothing is combined.
  * One thread at a time may use a handle. After MPI_Finalize a handle can only be destroyed.
  */
 #ifndef FUNDAL_MPI_H
@@ -45,7 +46,7 @@ fundal_status fundal_exchange_receive(fundal_exchange exchange, const fundal_vie
 /* All sends read the values from before the start, and may be changed once it returns. Elements that are received must
  * be left alone until the finish. Receives combine in the order in which they were added.
  *
- * The first start matches sends with receives, and waits for all ranks. If it refuses them, nothing is under way. After
+ * The first start matches sends with receives, and waits for all ranks. If that fails, nothing is under way. After
  * any other failed start, call finish: the ranks that it owed data get FUNDAL_ERR_MEMCPY_FAILED from theirs. */
 fundal_status fundal_exchange_start(fundal_exchange exchange, fundal_stream stream);
 fundal_status fundal_exchange_finish(fundal_exchange exchange, fundal_stream stream);
@@ -63,14 +64,16 @@ enum { FUNDAL_HALO_VARIABLES_FIRST = 2 }; /* for an array: its split axes are th
 fundal_status fundal_halo_create(fundal_halo* halo, MPI_Comm comm, int dims, const int* widths, unsigned flags);
 
 /* Fills one array's ghost cells now. Its plan is kept by shape, not address. */
-fundal_status fundal_halo_exchange(fundal_halo halo, const fundal_view* array, unsigned flags, fundal_stream stream);
+fundal_status fundal_halo_exchange(fundal_halo halo, const fundal_view* array, fundal_type type, unsigned flags,
+                                   fundal_stream stream);
 
 /* Keeps the array's address, for every later start and finish. These are as for an exchange. */
-fundal_status fundal_halo_add(fundal_halo halo, const fundal_view* array, unsigned flags);
+fundal_status fundal_halo_add(fundal_halo halo, const fundal_view* array, fundal_type type, unsigned flags);
 fundal_status fundal_halo_start(fundal_halo halo, fundal_stream stream);
 fundal_status fundal_halo_finish(fundal_halo halo, fundal_stream stream);
 
-/* Forgets the array whose view had the address `data`, which may be null, and every array that has been freed. */
+/* Forgets the array whose view had the address `data`, which may be null, and every block that fundal_free has freed.
+ * Other memory must be removed while it exists. */
 fundal_status fundal_halo_remove(fundal_halo halo, const void* data);
 fundal_status fundal_halo_destroy(fundal_halo halo);
 
@@ -87,7 +90,7 @@ fundal_status fundal_redistribution_create(fundal_redistribution* redistribution
 
 /* The arrays have their boxes' shapes; further axes are carried along. Plans are kept by shape, not address. */
 fundal_status fundal_redistribution_run(fundal_redistribution redistribution, const fundal_view* dst,
-                                        const fundal_view* src, fundal_stream stream);
+                                        const fundal_view* src, fundal_type type, fundal_stream stream);
 fundal_status fundal_redistribution_destroy(fundal_redistribution redistribution);
 
 /* Points that do not divide evenly go to the first ranks, as in cuDecomp, and not to the last, as in 2DECOMP&FFT. */
@@ -106,6 +109,7 @@ fundal_status fundal_global_reduce(void* result, int reduction, const fundal_vie
 
 /* ---- For bindings: the same calls, with a Fortran communicator --------------------------------------------------- */
 
+/* Those that create refuse a handle that is live, on any rank. */
 fundal_status fundal_mpi_ranks_per_device_f(int* count, MPI_Fint comm);
 fundal_status fundal_exchange_create_f(fundal_exchange* exchange, MPI_Fint comm);
 fundal_status fundal_halo_create_f(fundal_halo* halo, MPI_Fint comm, int dims, const int* widths, unsigned flags);

@@ -10,7 +10,7 @@
 
 namespace fundal {
 
-// Shared by all kinds of handle, so that one kind is never mistaken for another.
+// Shared by all kinds of handle in a library, so that one kind is never mistaken for another.
 inline std::atomic<int64_t> last_handle{0xF0000};
 
 template <class Handle>
@@ -43,6 +43,11 @@ class Handles {
   Value remove(Handle handle) {
     const std::scoped_lock lock(mutex_);
     return std::move(values_.extract(find(handle)).mapped());
+  }
+
+  bool contains(Handle handle) {
+    const std::scoped_lock lock(mutex_);
+    return values_.contains(handle);
   }
 
   bool is_empty() {

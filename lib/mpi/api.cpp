@@ -41,6 +41,16 @@ void create(Handles<Handle, std::shared_ptr<Object>>& handles, Handle* result, A
   *result = handles.add(object);
 }
 
+// A Fortran variable that is created twice would lose its buffers.
+template <class Handle, class Object>
+void require_unused(Handles<Handle, Object>& handles, const Handle* handle, MPI_Comm comm) {
+  Communicator(comm, Communicator::Use::borrowed).together([&] {
+    if (handles.contains(required(handle, "the place for the handle"))) {
+      fail(FUNDAL_ERR_INVALID_ARGUMENT, "it exists already; destroy it first");
+    }
+  });
+}
+
 template <class Handle, class Object>
 void destroy(Handles<Handle, Object>& handles, Handle handle) {
   if (handle == nullptr) return;
@@ -89,18 +99,16 @@ fundal_status fundal_exchange_destroy(fundal_exchange exchange) {
 }
 
 fundal_status fundal_halo_create(fundal_halo* halo, MPI_Comm comm, int dims, const int* widths, unsigned flags) {
-  return with_mpi(__func__, [&] {
-    if (comm == MPI_COMM_NULL) fail(FUNDAL_ERR_INVALID_ARGUMENT, "the communicator is not Cartesian but MPI_COMM_NULL");
-    create(halos, halo, comm, dims, widths, flags);
-  });
+  return with_mpi(__func__, [&] { create(halos, halo, comm, dims, widths, flags); });
 }
 
-fundal_status fundal_halo_exchange(fundal_halo halo, const fundal_view* array, unsigned flags, fundal_stream stream) {
-  return with_mpi(__func__, [&] { halos.get(halo)->exchange(array, flags, stream); });
+fundal_status fundal_halo_exchange(fundal_halo halo, const fundal_view* array, fundal_type type, unsigned flags,
+                                   fundal_stream stream) {
+  return with_mpi(__func__, [&] { halos.get(halo)->exchange(array, type, flags, stream); });
 }
 
-fundal_status fundal_halo_add(fundal_halo halo, const fundal_view* array, unsigned flags) {
-  return with_mpi(__func__, [&] { halos.get(halo)->add(array, flags); });
+fundal_status fundal_halo_add(fundal_halo halo, const fundal_view* array, fundal_type type, unsigned flags) {
+  return with_mpi(__func__, [&] { halos.get(halo)->add(array, type, flags); });
 }
 
 fundal_status fundal_halo_start(fundal_halo halo, fundal_stream stream) {
@@ -130,8 +138,8 @@ fundal_status fundal_redistribution_create(fundal_redistribution* redistribution
 }
 
 fundal_status fundal_redistribution_run(fundal_redistribution redistribution, const fundal_view* dst,
-                                        const fundal_view* src, fundal_stream stream) {
-  return with_mpi(__func__, [&] { redistributions.get(redistribution)->run(dst, src, stream); });
+                                        const fundal_view* src, fundal_type type, fundal_stream stream) {
+  return with_mpi(__func__, [&] { redistributions.get(redistribution)->run(dst, src, type, stream); });
 }
 
 fundal_status fundal_redistribution_destroy(fundal_redistribution redistribution) {
@@ -164,12 +172,17 @@ fundal_status fundal_mpi_ranks_per_device_f(int* count, MPI_Fint comm) {
 }
 
 fundal_status fundal_exchange_create_f(fundal_exchange* exchange, MPI_Fint comm) {
-  return from_fortran(__func__, comm, [&](MPI_Comm in_c) { return fundal_exchange_create(exchange, in_c); });
+  return from_fortran(__func__, comm, [&](MPI_Comm in_c) {
+    require_unused(exchanges, exchange, in_c);
+    return fundal_exchange_create(exchange, in_c);
+  });
 }
 
 fundal_status fundal_halo_create_f(fundal_halo* halo, MPI_Fint comm, int dims, const int* widths, unsigned flags) {
-  return from_fortran(__func__, comm,
-                      [&](MPI_Comm in_c) { return fundal_halo_create(halo, in_c, dims, widths, flags); });
+  return from_fortran(__func__, comm, [&](MPI_Comm in_c) {
+    require_unused(halos, halo, in_c);
+    return fundal_halo_create(halo, in_c, dims, widths, flags);
+  });
 }
 
 fundal_status fundal_redistribution_create_f(fundal_redistribution* redistribution, MPI_Fint comm, int dims,
@@ -177,6 +190,7 @@ fundal_status fundal_redistribution_create_f(fundal_redistribution* redistributi
                                              const int64_t* dst_lower, const int64_t* dst_upper, int perm_length,
                                              const int* perm) {
   return from_fortran(__func__, comm, [&](MPI_Comm in_c) {
+    require_unused(redistributions, redistribution, in_c);
     return fundal_redistribution_create(redistribution, in_c, dims, src_lower, src_upper, dst_lower, dst_upper,
                                         perm_length, perm);
   });

@@ -9,22 +9,25 @@ void global_reduce(void* result, int reduction, const View* array, fundal_type t
                    fundal_stream stream) {
   fundal_partial partial{};
   const std::optional<Error> failure = failure_of([&] {
-    const View view = resolved(array, "array").view;
+    const View view = resolved(array, type, "array").view;
     check(fundal_reduce_partly(&partial, reduction, &view, type, stream));
   });
 
-  // A word for failures and one for each type ride along, so that a reduction is one message.
-  constexpr std::size_t kFailed = FUNDAL_PARTIAL_WORDS;
-  constexpr std::size_t kTypes = FUNDAL_TYPE_COMPLEX_REAL64;
-  Words words(partial.words, partial.words + FUNDAL_PARTIAL_WORDS);
-  words.resize(kFailed + 1 + kTypes);
-  words.at(kFailed + static_cast<std::size_t>(failure ? 0 : type)) = 1;
-  comm.combine(words, reduction == FUNDAL_REDUCE_SUM ? MPI_SUM : MPI_MAX);
+  // Ranks must agree before they may differ in MPI's operation. Extremes ride along, and need no second message.
+  const Words choices{reduction, type};
+  Words words{failure ? 1 : 0, choices[0], choices[1], -choices[0], -choices[1]};
+  const std::ptrdiff_t header = std::ssize(words);
+  if (reduction != FUNDAL_REDUCE_SUM) words.insert(words.end(), std::begin(partial.words), std::end(partial.words));
+  words.resize(static_cast<std::size_t>(header) + FUNDAL_PARTIAL_WORDS);
+  comm.combine(words, MPI_MAX);
+  if (words[0] != 0) comm.agree(failure);
+  if (words[1] != -words[3] || words[2] != -words[4]) comm.require_alike(choices, "the reduction and the array's type");
 
-  if (words[kFailed] != 0) comm.agree(failure);
-  if (std::ranges::count(std::span(words).last(kTypes), 0) != kTypes - 1)
-    comm.require_alike({type}, "the array's type and kind");
-  std::copy_n(words.begin(), FUNDAL_PARTIAL_WORDS, partial.words);
+  if (reduction == FUNDAL_REDUCE_SUM) {
+    comm.combine(partial.words, MPI_SUM);
+  } else {
+    std::copy(words.begin() + header, words.end(), partial.words);
+  }
   check(fundal_reduce_finish(result, reduction, &partial, type));
 }
 

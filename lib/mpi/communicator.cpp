@@ -126,7 +126,7 @@ Letters Communicator::deliver(const Letters& letters) const {
 // MPI_Finalize begins by deleting the attributes of MPI_COMM_SELF, the newest first.
 BeforeMpiEnds::BeforeMpiEnds(std::function<void()> action) : action_(std::move(action)) {
   const auto on_delete = [](MPI_Comm, int, void* self, void*) -> int {
-    best_effort(static_cast<BeforeMpiEnds*>(self)->action_);
+    best_effort(std::exchange(static_cast<BeforeMpiEnds*>(self)->action_, nullptr));
     return MPI_SUCCESS;
   };
   check_mpi(MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_delete, &key_, nullptr), "MPI_Comm_create_keyval");
@@ -134,7 +134,7 @@ BeforeMpiEnds::BeforeMpiEnds(std::function<void()> action) : action_(std::move(a
 }
 
 BeforeMpiEnds::~BeforeMpiEnds() {
-  if (mpi_has_ended()) return;
+  if (!action_) return;
   MPI_Comm_delete_attr(MPI_COMM_SELF, key_);
   MPI_Comm_free_keyval(&key_);
 }

@@ -32,21 +32,16 @@ Buffer allocate_buffer(int64_t bytes, int space, int device) {
   return {static_cast<std::byte*>(block), fundal_free};
 }
 
-Array Array::section(int axis, int64_t first, int64_t count) const {
-  Array result{with_extent(view, axis, count), residence};
-  result.view.data = pointer_to(address_of(view.data) + first * view.stride[axis]);
-  return result;
-}
-
-Array resolved(const View* view, const char* role) {
-  Array array{required(view, role), {}};
+Array resolved(const View* view, fundal_type type, const char* role) {
+  Array array{required(view, role), {}, type};
   validate(array.view, role);
+  if (type != FUNDAL_TYPE_OTHER) checked_type(array.view, type, role);
   check(fundal_resolve(&array.view, &array.residence));
   return array;
 }
 
-Array resolved_destination(const View* view, const char* role) {
-  const Array array = resolved(view, role);
+Array resolved_destination(const View* view, fundal_type type, const char* role) {
+  const Array array = resolved(view, type, role);
   if (!is_empty(array.view)) require_distinct_destination(simplified(array.view, array.view));
   return array;
 }

@@ -25,18 +25,21 @@ using HeldIndex = std::shared_ptr<fundal_index_handle>;
 struct Array {
   View view;
   fundal_residence residence;
+  fundal_type type = FUNDAL_TYPE_OTHER;
 
   [[nodiscard]] bool is_pageable() const { return residence.space < 0; }
   [[nodiscard]] bool is_on_device() const { return !is_pageable() && residence.space != FUNDAL_SPACE_PINNED; }
   [[nodiscard]] bool is_live() const { return fundal_is_live(view.data, residence.serial) != 0; }
 
   // `count` indices along an axis, from `first`.
-  [[nodiscard]] Array section(int axis, int64_t first, int64_t count) const;
+  [[nodiscard]] Array section(int axis, int64_t first, int64_t count) const {
+    return {section_of(view, axis, first, first + count), residence, type};
+  }
 };
 
-Array resolved(const View* view, const char* role);
+Array resolved(const View* view, fundal_type type, const char* role);
 
 // Also refuses a view that has the same element twice.
-Array resolved_destination(const View* view, const char* role);
+Array resolved_destination(const View* view, fundal_type type, const char* role);
 
 }  // namespace fundal::mpi

@@ -7,8 +7,7 @@ namespace fundal::mpi {
 // A rank that does not exist is left to the first start, where all ranks hear of it.
 Transfer Exchange::checked(const Request& request, const Array& array) const {
   if (plan_) fail(FUNDAL_ERR_INVALID_ARGUMENT, "the exchange has been started, so nothing more can be added");
-  if (request.type != FUNDAL_TYPE_OTHER) checked_type(array.view, request.type, "array");
-  Transfer transfer{array, request.rank, request.tag, request.type};
+  Transfer transfer{array, request.rank, request.tag};
   if (request.index != nullptr) {
     fundal_index held = nullptr;
     check(fundal_index_hold(&held, &transfer.positions, request.index, &array.view, request.axis));
@@ -19,12 +18,12 @@ Transfer Exchange::checked(const Request& request, const Array& array) const {
 }
 
 void Exchange::send(const Request& request) {
-  const Transfer transfer = checked(request, resolved(request.array, "array"));
+  const Transfer transfer = checked(request, resolved(request.array, request.type, "array"));
   if (request.rank != MPI_PROC_NULL) pattern_.sends.push_back(transfer);
 }
 
 void Exchange::receive(const Request& request, const int* perm, int op) {
-  Transfer transfer = checked(request, resolved_destination(request.array, "array"));
+  Transfer transfer = checked(request, resolved_destination(request.array, request.type, "array"));
   View& view = transfer.array.view;
   checked_op(op, view, request.type, "array");
   transfer.op = op;

@@ -11,9 +11,9 @@ class Halo {
   Halo(MPI_Comm comm, int dims, const int* widths, unsigned flags)
       : comm_(comm, Communicator::Use::duplicate), grid_(comm_, dims, widths, flags), plans_by_shape_(comm_) {}
 
-  void exchange(const View* view, unsigned flags, fundal_stream stream);
+  void exchange(const View* view, fundal_type type, unsigned flags, fundal_stream stream);
 
-  void add(const View* view, unsigned flags);
+  void add(const View* view, fundal_type type, unsigned flags);
   void remove(const void* data);
   void start(fundal_stream stream);
   void finish(fundal_stream stream);

@@ -59,10 +59,10 @@ void HaloGrid::find_neighbours(MPI_Comm comm, bool corners) {
   }
 }
 
-Array HaloGrid::checked(const View* view, unsigned flags) const {
+Array HaloGrid::checked(const View* view, fundal_type type, unsigned flags) const {
   if ((flags & ~unsigned{FUNDAL_HALO_VARIABLES_FIRST}) != 0)
     fail(FUNDAL_ERR_INVALID_ARGUMENT, "unknown flags {}", flags);
-  const Array array = resolved_destination(view, "array");
+  const Array array = resolved_destination(view, type, "array");
   if (array.view.rank < std::ssize(widths_)) {
     fail(FUNDAL_ERR_SHAPE_MISMATCH, "the array of shape {} has fewer dimensions than the communicator",
          shape_text(array.view));

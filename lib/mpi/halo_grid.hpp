@@ -13,7 +13,7 @@ class HaloGrid {
   HaloGrid(const Communicator& comm, int dims, const int* widths, unsigned flags);
 
   // Refuses an array that is too thin, and unknown flags.
-  [[nodiscard]] Array checked(const View* view, unsigned flags) const;
+  [[nodiscard]] Array checked(const View* view, fundal_type type, unsigned flags) const;
 
   // Adds the sends and receives that fill the ghost cells of a checked array.
   void add_faces(Pattern& pattern, const Array& array, unsigned flags) const;

@@ -188,10 +188,12 @@ int Links::tag(Signal signal) const {
   return Communicator::kLetterTag + 1 + channel_ * kSignals + static_cast<int>(signal);
 }
 
-// Every MPI library sends so short a message at once, without waiting for its receive.
+// Nothing waits for the send, since the peer may not ask for it until its next round.
 void Links::signal(int peer, Signal signal, int bytes) const {
-  const char content = 0;
-  check_mpi(MPI_Send(&content, bytes, MPI_BYTE, peer, tag(signal), comm_.handle()), "MPI_Send");
+  static constexpr char kContent = 0;
+  MPI_Request request = MPI_REQUEST_NULL;
+  check_mpi(MPI_Isend(&kContent, bytes, MPI_BYTE, peer, tag(signal), comm_.handle(), &request), "MPI_Isend");
+  check_mpi(MPI_Request_free(&request), "MPI_Request_free");
 }
 
 int Links::await_signal(int peer, Signal signal) const {

@@ -57,12 +57,12 @@ bool shapes_fit(const View& sent, const View& wanted) {
 
 void require_fit(const Offer& offer, const Transfer& receive, bool is_generated) {
   const View wanted = receive.packed();
-  if (offer.type == receive.type && offer.shape.element_size == wanted.element_size &&
+  if (offer.type == receive.array.type && offer.shape.element_size == wanted.element_size &&
       (is_generated ? same_shape(offer.shape, wanted) : shapes_fit(offer.shape, wanted))) {
     return;
   }
   fail(FUNDAL_ERR_SHAPE_MISMATCH, "what is to come from rank {}{} has {}, but that rank sends {}", receive.peer,
-       is_generated ? "" : text(" with tag {}", receive.tag), describe(wanted, receive.type),
+       is_generated ? "" : text(" with tag {}", receive.tag), describe(wanted, receive.array.type),
        describe(offer.shape, offer.type));
 }
 
@@ -111,7 +111,7 @@ Layout match(const Communicator& comm, const Pattern& pattern) {
       const View shape = send.packed();
       int64_t& end = layout.bytes_to[send.peer];
       const int64_t offset = aligned_offset(end, byte_count(shape));
-      write_offer(letters[send.peer], {send.tag, {layout.send_offsets.size(), offset}, send.type, shape});
+      write_offer(letters[send.peer], {send.tag, {layout.send_offsets.size(), offset}, send.array.type, shape});
       layout.send_offsets.push_back(offset);
       end = offset + byte_count(shape);
     }

@@ -10,7 +10,6 @@ struct Transfer {
   Array array;
   int peer = 0;
   int32_t tag = 0;
-  fundal_type type = FUNDAL_TYPE_OTHER;
   int op = FUNDAL_OP_REPLACE;
   HeldIndex index = {};
   int axis = 0;

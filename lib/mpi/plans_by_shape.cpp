@@ -13,7 +13,8 @@ void PlansByShape::run(const std::function<Arrays()>& checked_arrays, int64_t va
   Words addresses;
   for (const Array& array : arrays) {
     const View& view = array.view;
-    shapes.insert(shapes.end(), {array.is_on_device() ? array.residence.device : -1, element_size(view), view.rank});
+    shapes.insert(shapes.end(),
+                  {array.is_on_device() ? array.residence.device : -1, array.type, element_size(view), view.rank});
     shapes.insert(shapes.end(), view.extent, view.extent + view.rank);
     addresses.insert(addresses.end(), {address_of(view.data), array.residence.serial, array.residence.space});
     addresses.insert(addresses.end(), view.stride, view.stride + view.rank);

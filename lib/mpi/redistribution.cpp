@@ -25,7 +25,7 @@ Redistribution::Redistribution(MPI_Comm comm, int dims, Bounds src, Bounds dst, 
   });
   Words choices(order_.begin(), order_.end());
   choices.push_back(dims);
-  comm_.require_alike(choices, "perm or the number of dimensions");
+  comm_.require_alike(choices, "perm and the number of dimensions");
 
   Words bounds;
   for (const GlobalBox* box : {&had_, &wanted_}) {
@@ -39,9 +39,9 @@ Redistribution::Redistribution(MPI_Comm comm, int dims, Bounds src, Bounds dst, 
   });
 }
 
-void Redistribution::run(const View* dst, const View* src, fundal_stream stream) {
+void Redistribution::run(const View* dst, const View* src, fundal_type type, fundal_stream stream) {
   const auto checked_arrays = [&] {
-    PlansByShape::Arrays arrays{resolved_destination(dst, "destination"), resolved(src, "source")};
+    PlansByShape::Arrays arrays{resolved_destination(dst, type, "destination"), resolved(src, type, "source")};
     require_same_element_size(*dst, *src);
     require_shape(*dst, wanted_, true, "destination");
     require_shape(*src, had_, false, "source");

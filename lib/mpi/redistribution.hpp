@@ -15,7 +15,7 @@ class Redistribution {
 
   Redistribution(MPI_Comm comm, int dims, Bounds src, Bounds dst, int perm_length, const int* perm);
 
-  void run(const View* dst, const View* src, fundal_stream stream);
+  void run(const View* dst, const View* src, fundal_type type, fundal_stream stream);
   void require_idle() const {}  // no call leaves work under way
 
  private:

@@ -66,7 +66,7 @@ Work::Step Work::step_for(const Transfer& receive, const Transfer& send) {
     axis = dst.rank - 1;
     index = first_position();
   }
-  return [dst, src, index, axis, op = receive.op, type = receive.type](fundal_stream stream) {
+  return [dst, src, index, axis, op = receive.op, type = receive.array.type](fundal_stream stream) {
     return fundal_scatter(&dst, &src, index.get(), axis, op, type, stream);
   };
 }

@@ -13,13 +13,6 @@ Bounds or_zeros(const int64_t* bounds, int rank) {
   return result;
 }
 
-// The indices from `begin` up to `end` of one axis.
-View part(View view, int axis, int64_t begin, int64_t end) {
-  view.data = pointer_to(address_of(view.data) + begin * view.stride[axis]);
-  view.extent[axis] = end - begin;
-  return view;
-}
-
 // How far one lower bound lies above another, where beyond any extent all distances are alike.
 int64_t distance(int64_t from, int64_t to) {
   int64_t difference = 0;
@@ -101,11 +94,11 @@ void Resizer::populate(const Job& job, const View& old) {
     const int64_t begin = std::clamp<int64_t>(start, 0, kept.extent[k]);
     const int64_t end = std::clamp<int64_t>(start + old.extent[k], begin, kept.extent[k]);
     if (job.element != nullptr) {
-      copier_.fill(part(kept, k, 0, begin), job.element, job.request.stream);
-      copier_.fill(part(kept, k, end, kept.extent[k]), job.element, job.request.stream);
+      copier_.fill(section_of(kept, k, 0, begin), job.element, job.request.stream);
+      copier_.fill(section_of(kept, k, end, kept.extent[k]), job.element, job.request.stream);
     }
-    kept = part(kept, k, begin, end);
-    source = begin == end ? part(source, k, 0, 0) : part(source, k, begin - start, end - start);
+    kept = section_of(kept, k, begin, end);
+    source = begin == end ? section_of(source, k, 0, 0) : section_of(source, k, begin - start, end - start);
   }
   copier_.copy(kept, source, job.request.stream);
   undo.cancel();

@@ -31,6 +31,12 @@ inline View with_extent(View view, int axis, int64_t extent) {
   return view;
 }
 
+// The indices from `begin` up to `end` of one axis.
+inline View section_of(View view, int axis, int64_t begin, int64_t end) {
+  view.data = pointer_to(address_of(view.data) + begin * view.stride[axis]);
+  return with_extent(view, axis, end - begin);
+}
+
 // Without the axes of extent 1.
 View squeezed(const View& view);
 

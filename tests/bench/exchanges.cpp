@@ -70,7 +70,7 @@ void halo(Report& report, Ranks ranks) {
   MPI_Cart_create(MPI_COMM_WORLD, 3, grid.data(), periodic.data(), 0, &cart);
   const Owned<fundal_halo, fundal_halo_destroy> ghosts(fundal_halo_create, cart, 3, widths.data(), 0U);
   MPI_Comm_free(&cart);
-  must(fundal_halo_add(ghosts, &array, 0));
+  must(fundal_halo_add(ghosts, &array, FUNDAL_TYPE_REAL64, 0));
 
   constexpr int kFaceBytes = 8 * kWidth * kSide * kSide * 5;
   const Memory buffers(4 * kFaceBytes, space_that_mpi_takes());
@@ -106,7 +106,7 @@ void halo(Report& report, Ranks ranks) {
     must(fundal_halo_start(ghosts, nullptr));
     must(fundal_halo_finish(ghosts, nullptr));
   };
-  const Action named = [&] { must(fundal_halo_exchange(ghosts, &array, 0, nullptr)); };
+  const Action named = [&] { must(fundal_halo_exchange(ghosts, &array, FUNDAL_TYPE_REAL64, 0, nullptr)); };
 
   for (const auto& [name, action] : {std::pair("start and finish", added), std::pair("exchange", named)}) {
     fill(array, ranks.own);
@@ -149,7 +149,9 @@ void pencils(Report& report, Ranks ranks) {
     const fundal_view by_peer = permuted(dense(out.data(), 16, {part, ranks.count, kSide, part}), {0, 2, 3, 1});
     must(fundal_copy(&by_peer, &received, nullptr));
   };
-  const auto ours = [&] { must(fundal_redistribution_run(transpose, &dst, &src, nullptr)); };
+  const auto ours = [&] {
+    must(fundal_redistribution_run(transpose, &dst, &src, FUNDAL_TYPE_COMPLEX_REAL64, nullptr));
+  };
 
   for (int peer = 0; peer < ranks.count; ++peer) fill(section(src, 0, part * peer, part), 100 * ranks.own + peer);
   for (const Action& action : {Action(ours), Action(by_hand)}) {

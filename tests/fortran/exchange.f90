@@ -116,10 +116,20 @@ contains
     call check(all(ghosts == [left, right]), what)
   end subroutine check_ghosts
 
+  type(MPI_Comm) function ring_of_one()
+    call MPI_Cart_create(MPI_COMM_SELF, 1, [1], [.true.], .false., ring_of_one)
+  end function ring_of_one
+
   subroutine arrays_that_change()
     integer, pointer :: a(:), b(:), grown(:)
-    type(dev_halo) :: halo
+    real :: reals(3)
+    type(dev_halo) :: halo, copy
 
+    if (me == 0) call halo%create(ring_of_one(), [1])
+    call halo%create(ring, [1], ierr=ierr)
+    call check_refused(ierr, 108, 'on rank 0|exists already')
+    copy = halo
+    call copy%destroy()
     call halo%create(ring, [1])
     nullify (grown)
     do k = 1, 40 ! on rank 0 alone
@@ -130,11 +140,22 @@ contains
     call halo%exchange(grown(:merge(2, 5, me == 0)), ierr=ierr)
     call check_refused(ierr, 108, 'dev_halo%exchange|on rank 0|thinner')
 
+    if (mpih%procs_number > 1) then
+      if (me == 0) call halo%exchange(reals, ierr=ierr)
+      if (me /= 0) call halo%exchange(grown, ierr=ierr)
+      call check_refused(ierr, 107, 'real32|int32')
+    end if
+
     call dev_alloc(a, [6], init_value=me)
     call dev_alloc(b, [6], init_value=-1 - me)
     call halo%add(a)
     call halo%add(b)
     call halo%add(grown)
+    if (mpih%procs_number > 1) then
+      if (me == 0) call halo%remove(a, ierr=ierr)
+      if (me /= 0) call halo%remove(b, ierr=ierr)
+      call check_refused(ierr, 108, 'different arrays')
+    end if
     call halo%remove(b)
     call dev_free(grown)
     call halo%remove(grown)

@@ -129,5 +129,10 @@ TEST_CASE("A global reduction that fails on one rank fails on all") {
   REQUIRE(sum_of(FUNDAL_TYPE_REAL32) != 0);
   expect_text(fundal_last_error(), {"on rank " + std::to_string(job.size - 1)});
   if (job.size > 1) expect_failure(sum_of(FUNDAL_TYPE_INT64), 107, {"type"});
+  for (const int other : {FUNDAL_REDUCE_SUM, FUNDAL_REDUCE_MAX}) {
+    if (job.size == 1) break;
+    const int reduction = job.is_last() ? other : FUNDAL_REDUCE_MIN;
+    REQUIRE(fundal_global_reduce(&result, reduction, &view, FUNDAL_TYPE_REAL64, MPI_COMM_WORLD, nullptr) == 107);
+  }
   REQUIRE(result == 0);
 }

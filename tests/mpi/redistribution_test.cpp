@@ -78,7 +78,7 @@ void run_and_check(const Redistribution& redistribution, const Box& had, const B
   const fundal_view dst = section(dense(target.data(), 8, padded), 0, 0, in_order.extent[0]);
   scatter(moved(dst, target.data(), expected.data()), gathered(in_order));
 
-  expect_ok(fundal_redistribution_run(redistribution, &dst, &src, stream));
+  expect_ok(fundal_redistribution_run(redistribution, &dst, &src, FUNDAL_TYPE_REAL64, stream));
   expect_same(target.read(), expected);
 }
 
@@ -170,6 +170,6 @@ TEST_CASE("Boxes and arrays that do not fit are refused on every rank") {
   const Memory memory(1000);
   const fundal_view src = dense(memory.data(), 8, {1, 4, 2, 1});
   const fundal_view dst = dense(memory.data() + 512, 8, {1, job.is_last() ? 5 : 4, 2, 1});
-  expect_failure(fundal_redistribution_run(redistribution, &dst, &src, nullptr), 107,
+  expect_failure(fundal_redistribution_run(redistribution, &dst, &src, FUNDAL_TYPE_REAL64, nullptr), 107,
                  {culprit, "[1,5,2,1]", "[1,4,2,1]"});
 }
