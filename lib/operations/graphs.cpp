@@ -12,6 +12,8 @@ void Graphs::begin(OptionalStream stream) {
   const std::shared_ptr<Graph> graph(new Graph{stream->device, Dependencies(registry_), stream->stream});
   const int64_t capture = waits_.begin_capture(*stream).capture;
   const std::scoped_lock lock(mutex_);
+  // The program may have ended an earlier capture on this stream with the vendor's call.
+  std::erase_if(capturing_, [&](const auto& entry) { return entry.second->origin == stream->stream; });
   capturing_[capture] = graph;
 }
 

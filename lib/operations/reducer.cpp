@@ -154,7 +154,7 @@ fundal_partial Reducer::dot(View a, View b, fundal_type type, OptionalStream str
       std::swap(a, b);
       std::swap(ends.dst, ends.src);
     }
-    executor_.require_capturable(ends, stream);
+    if (stream) require_uncaptured(*stream, "waiting for a result");
     temporary = executor_.temporary_beside(ends.dst, byte_count(b), stream);
     executor_.copy(simplified(dense_like(b, temporary.data), b), {temporary.end, ends.src}, stream);
     b = dense_like(b, temporary.data);
