@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <span>
 
 #include "base/numbers.hpp"
@@ -18,6 +19,7 @@ struct Axis {
   int64_t src_stride;
 
   [[nodiscard]] int64_t stride(Side side) const { return side == Side::dst ? dst_stride : src_stride; }
+  [[nodiscard]] int64_t step(Side side) const { return std::abs(stride(side)); }
   bool operator==(const Axis&) const = default;
 };
 
@@ -87,6 +89,11 @@ struct StridedCopy {
   [[nodiscard]] Axes word_axes(int word) const;
 
   void simplify();
+};
+
+// An order of copies that ignores their addresses.
+struct ByShape {
+  bool operator()(const StridedCopy& a, const StridedCopy& b) const;
 };
 
 // The views have the same shape and are not empty.

@@ -61,6 +61,7 @@ void CpuTiles::load() {
 
 void CpuTiles::store() {
   const std::size_t most = size_of(kChunkBytes / plan_.word);
+  if (dst_rows_.size() > 1 && dst_rows_[1].slot < dst_rows_[0].slot) std::ranges::reverse(dst_rows_);
   for (std::span<const TileRow> rest = dst_rows_; !rest.empty();) {
     std::size_t count = 1;
     while (count < std::min(most, rest.size()) && rest[count].slot == rest[count - 1].slot + plan_.word) ++count;

@@ -1,7 +1,5 @@
 #include "kernels/transpose/tile_layout.hpp"
 
-#include <cstdlib>
-
 #include "kernels/transpose/tile_banks.hpp"
 #include "kernels/transpose/tile_load.hpp"
 
@@ -24,7 +22,7 @@ PerAxis<int> walking_order(const TileProblem& problem, const TileRules& rules, c
   if (shape.short_axis != kNoAxis) order.push_back(shape.short_axis);
 
   const auto is_waiting = [&](int k) { return std::ranges::find(order, k) == order.end(); };
-  const auto stretch = [&](int k, Side side) { return std::abs(problem.axes[k].stride(side)) * shape.size[k]; };
+  const auto stretch = [&](int k, Side side) { return problem.axes[k].step(side) * shape.size[k]; };
   for (bool first = true; order.size() < problem.axes.size(); first = false) {
     const int dst_next = *std::ranges::find_if(dst_order, is_waiting);
     const int src_next = *std::ranges::find_if(src_order, is_waiting);
@@ -62,6 +60,11 @@ TilePlan describe(const TileProblem& problem, const TileRules& rules, const Tile
 
   plan.src = describe_side(shape.src, order, shape.src_chunks(rules));
   plan.dst = describe_side(shape.dst, order, shape.dst_chunks(rules));
+
+  for (int k = 0; k < problem.axes.size(); ++k) {
+    const int64_t stride = problem.axes[k].src_stride;
+    if (shape.src.covers(k) && stride < 0) plan.reversed_bytes -= narrow<int>((shape.loaded(k) - 1) * stride);
+  }
 
   plan.chunks_together = plan.dst.chunks;
   plan.dst_rows = Divisor(plan.dst.rows);

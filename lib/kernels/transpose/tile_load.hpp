@@ -23,6 +23,7 @@ constexpr int kWordsPerChunk = kChunkBytes / int{sizeof(Word)};
 constexpr int kNoSwizzle = 31;
 
 // The slots of two neighbouring columns, in 16 bits each. Narrow words find both with one look-up, add and swizzle.
+// A negative half borrows from the other, and pays it back when the row's slot is added.
 using ColumnPair = std::uint32_t;
 constexpr ColumnPair kInBothHalves = 0x10001;
 constexpr ColumnPair kLowHalf = 0xFFFF;
@@ -65,7 +66,8 @@ FUNDAL_DEVICE TileRow find_row(const TilePlan& plan, const std::byte* dst, const
     inside = inside && origin + digit < axis.extent;
     if (k == side.last_axis) first_step = origin;
   }
-  slot += static_cast<int>(tile_address % kChunkBytes);
+  slot +=
+      plan.reversed_bytes + static_cast<int>((tile_address - static_cast<unsigned>(plan.reversed_bytes)) % kChunkBytes);
 
   const TileAxis& last = plan.axes[side.last_axis];
   int begin = 0;
@@ -76,6 +78,11 @@ FUNDAL_DEVICE TileRow find_row(const TilePlan& plan, const std::byte* dst, const
     const auto moved_up = [&](int cut) { return cut + (-(misalignment + cut) & (plan.row_alignment - 1)); };
     if (first_step > 0) begin = moved_up(0);
     end = smaller(end, moved_up(last.size * side.step_bytes));
+  } else {
+    // A source row is loaded from its lowest byte. The array's edge takes bytes off that end of a reversed one.
+    const int below = plan.reversed_bytes - (last.src_stride < 0 ? side.most_bytes - end : 0);
+    offset -= below;
+    slot -= below;
   }
   return {offset, slot, static_cast<std::int16_t>(begin), static_cast<std::int16_t>(end)};
 }
@@ -114,8 +121,8 @@ FUNDAL_DEVICE void prepare_tile(const TilePlan& plan, const TileBuffer& buffer, 
   const int entries = column_table_size(plan.column_period.value(), sizeof(Word));
   for (int entry = thread; entry < entries; entry += kBlockThreads) {
     const int column = entry / kLine * kWordsPerChunk<Word> + entry % kLine;
-    const auto half = [&](int k) { return ColumnPair{static_cast<std::uint16_t>(column_slot(plan, column + k))}; };
-    buffer.columns[entry] = sizeof(Word) < 4 ? half(0) | half(1) << 16U : half(0);
+    const auto half = [&](int k) { return static_cast<ColumnPair>(column_slot(plan, column + k)); };
+    buffer.columns[entry] = sizeof(Word) < 4 ? half(0) + (half(1) << 16U) : half(0);
   }
 }
 

@@ -34,11 +34,11 @@ TileRules gpu_tile_rules(const StridedCopy& copy, int warp_threads) {
           .banked = true};
 }
 
-// The buffer and the next tile, on its way in, share the second-level cache.
+// Long rows matter more than keeping the buffer and the next tile, on its way in, within the second-level cache.
 TileRules cpu_tile_rules() {
-  return {.usual_tile_bytes = 192 * KiB,
-          .most_tile_bytes = 192 * KiB,
-          .most_buffer_bytes = 384 * KiB,
+  return {.usual_tile_bytes = 384 * KiB,
+          .most_tile_bytes = 384 * KiB,
+          .most_buffer_bytes = 768 * KiB,
           .most_rows = 2048,
           .sector = kCpuLineBytes,
           .tile_cost = 4000,
@@ -105,7 +105,7 @@ class TileSearch {
   // True if the rows have become as long as the array allows.
   bool grow_rows(PerAxis<int64_t>& size, Side side, int64_t most_words) const {
     return std::ranges::all_of(problem_.rows(side).order, [&](int k) {
-      return grow(size, k, most_words, kLongestRowBytes / problem_.axes[k].stride(side));
+      return grow(size, k, most_words, kLongestRowBytes / problem_.axes[k].step(side));
     });
   }
 
@@ -114,7 +114,7 @@ class TileSearch {
     if (size[k] == problem_.axes[k].extent) return true;
     // A row that grew too long would have to end before this axis, which is no loss only if it is long by then.
     for (const Side side : {Side::dst, Side::src}) {
-      const int64_t stride = problem_.axes[k].stride(side);
+      const int64_t stride = problem_.axes[k].step(side);
       if (problem_.rows(side).contains(k) && stride < 4 * kShortestRowBytes)
         most_steps = std::min(most_steps, kLongestRowBytes / stride);
     }
@@ -141,7 +141,7 @@ class TileSearch {
   [[nodiscard]] int64_t grain_for(Side side, int k, int64_t boundary) const {
     const RowAxes& rows = problem_.rows(side);
     if (!rows.contains(k) || (rows.start_bits[rows.position[k]] & (boundary - 1)) != 0) return 1;
-    return boundary >> std::countr_zero(static_cast<std::uint64_t>(boundary | problem_.axes[k].stride(side)));
+    return boundary >> std::countr_zero(static_cast<std::uint64_t>(boundary | problem_.axes[k].step(side)));
   }
 
   const TileProblem& problem_;

@@ -18,6 +18,8 @@
 // so that it can move both ends of each destination row up to a sector boundary and never write part of a sector. Where
 // a row ends with its axis, the margin is the beginning of the next row in memory.
 //
+// An axis that runs backwards in the source does so in the buffer too, so rows are still loaded as they lie in memory.
+//
 // Read the folder in this order:
 //
 //   tile_plan.cpp     proposes sizes for the tile         tile_kernel.hpp   the three steps of a block
@@ -97,6 +99,9 @@ struct TilePlan {
   int64_t src_begin;
   int64_t src_end;
   bool src_is_whole_chunks;
+
+  // How far a whole source row reaches below its first element, along the axes that run backwards.
+  int reversed_bytes;
 
   // Neighbouring threads store this many chunks of one row, then of the next; `dst.chunks` is a multiple of it.
   Divisor chunks_together;

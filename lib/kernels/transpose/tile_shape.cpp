@@ -18,7 +18,7 @@ constexpr int64_t kLongestColumnPeriod = 512;
 RowShape shape_rows(const TileProblem& problem, Side side, const PerAxis<int64_t>& size, bool margin) {
   RowShape rows;
   for (const int k : problem.rows(side).order) {
-    const int64_t step = problem.axes[k].stride(side);
+    const int64_t step = problem.axes[k].step(side);
     const bool too_long =
         step * size[k] > kLongestRowBytes || (side == Side::dst && step > kLongestColumnPeriod * problem.word);
     // A longer row would only need a longer column table.
@@ -31,6 +31,8 @@ RowShape shape_rows(const TileProblem& problem, Side side, const PerAxis<int64_t
     rows.start_bits = problem.rows(side).start_bits[problem.rows(side).position[k]];
     if (size[k] < problem.axes[k].extent) {
       rows.start_bits |= rows.most_bytes;
+      // Reversed rows are cut from the far end.
+      if (problem.axes[k].stride(side) < 0) rows.start_bits |= problem.axes[k].extent * step;
       break;
     }
   }
@@ -61,6 +63,7 @@ bool add_margin(const TileProblem& problem, const TileRules& rules, TileShape& s
   shape.dst.most_bytes += overhang;
   if (shape.src.covers(k)) {
     shape.src.most_bytes = shape.loaded(k) * shape.src.step_bytes;
+    if (problem.axes[k].src_stride < 0) shape.src.start_bits |= shape.src.most_bytes;
   } else {
     shape.src.count = shape.src.count / shape.size[k] * shape.loaded(k);
     if (shape.margin_steps == 1) shorten_margin(problem, shape, overhang);
@@ -106,12 +109,14 @@ double cost_of(const TileProblem& problem, const TileRules& rules, const TileSha
 }  // namespace
 
 RowAxes::RowAxes(const Axes& axes, Side side, int word, const void* address) : position(axes.size(), kMaxAxes) {
+  int64_t lowest = address_of(address);
   for (const int k : fastest_first(axes, side)) {
-    if (axes[k].stride(side) != std::max<int64_t>(longest_bytes, word)) break;
-    longest_bytes = axes[k].stride(side) * axes[k].extent;
+    if (axes[k].step(side) != std::max<int64_t>(longest_bytes, word)) break;
+    longest_bytes = axes[k].step(side) * axes[k].extent;
+    if (axes[k].stride(side) < 0) lowest -= longest_bytes - axes[k].step(side);
     position[k] = order.size();
     order.push_back(k);
-    start_bits.push_back(address_of(address));
+    start_bits.push_back(lowest);
     for (int other = 0; other < axes.size(); ++other)
       start_bits.back() |= contains(other) ? 0 : axes[other].stride(side);
   }

@@ -59,7 +59,8 @@ class ColumnReader {
   static constexpr int kWordsPerQuarter = kWordsPerChunk<Word> / kQuarters;
 
   [[nodiscard]] FUNDAL_DEVICE Word one_word(int number) const {
-    const int slot = slot_ + (kTabled ? static_cast<int>(columns_[number] & kLowHalf) : number * step_);
+    const int slot = kTabled ? static_cast<int>((static_cast<unsigned>(slot_) + columns_[number]) & kLowHalf)
+                             : slot_ + number * step_;
     return load<Word>(data_ + (kSwizzled ? swizzled(slot, shift_) : slot));
   }
 
