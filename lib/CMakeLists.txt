@@ -21,6 +21,10 @@ set_target_properties(fundal_core PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_options(fundal_core PRIVATE -fno-strict-aliasing -fno-semantic-interposition)
 # Exact sums rely on each operation being rounded, whatever flags a parent project has.
 target_compile_options(fundal_core PRIVATE -fno-fast-math -ffp-contract=off)
+# Views and plans are a few hundred bytes, and GCC's own way to copy those is a large part of a small call.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  target_compile_options(fundal_core PRIVATE -mstringop-strategy=libcall)
+endif()
 target_link_libraries(fundal_core PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(fundal_core PUBLIC . ${PROJECT_SOURCE_DIR}/include PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 add_dependencies(fundal_core fundal_backend_version)

@@ -73,6 +73,7 @@ struct FillKernel {
   FillPlan plan;
   std::byte* dst;
 
+  static constexpr bool kStartsEarly = true;
   static constexpr int kForms = 1;
   [[nodiscard]] static int form() { return 0; }
   [[nodiscard]] int blocks() const { return plan.blocks; }
@@ -81,6 +82,7 @@ struct FillKernel {
   template <int kForm, class Block>
   FUNDAL_DEVICE void run(const Block& block, int number) const {
     std::byte* const to = block.reach(dst);
+    block.await_earlier_work();
     block.each_thread([&](int thread) { fill_chunks(plan, to, number, thread); });
   }
 };

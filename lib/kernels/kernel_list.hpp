@@ -5,16 +5,19 @@
 //   kForms, form()       how many versions are compiled, such as one for each word size, and which this launch needs
 //   blocks()             the number of blocks, which may run in any order or at once
 //   shared_bytes()       the shared memory of each block, at most kMostSharedBytes
+//   kStartsEarly         optional: the body calls await_earlier_work itself, and may start before that work has ended
 //   run<kForm>(block, number)   the body, for one block
 //
 // The body is an ordinary function, so the CPU runs the very code that a GPU does. Its `block` offers:
 //
 //   each_thread(step)    calls step(thread) for each of kBlockThreads threads, which keep nothing from step to step
 //   each_thread(step, busy)   the same, where threads from `busy` on would do nothing; the CPU skips them
+//   await_earlier_work()   for a kernel that starts early, before it touches memory outside the block
 //   barrier()            between steps that read each other's writes
 //   shared()             the block's shared memory, aligned to a line, with undefined contents
 //   add_atomically(word, value)   for 32 bits of shared memory; returns what was there
 //   reach(address)       the address to use for memory outside the block
+//   prefetch(address)    a hint to bring that sector into the cache
 //   fetch_chunk(to, from, bytes), wait_for_chunks()   copies into shared memory, in the background if the GPU can
 #pragma once
 
@@ -25,12 +28,14 @@
 #include "kernels/index_kernel.hpp"
 #include "kernels/reduce/key_kernel.hpp"
 #include "kernels/reduce/sum_kernel.hpp"
+#include "kernels/row_fill_kernel.hpp"
 #include "kernels/run_kernel.hpp"
 #include "kernels/transpose/tile_kernel.hpp"
 
 namespace fundal {
 
-using KernelList = std::variant<RunKernel, TileKernel, FillKernel, BatchKernel, IndexKernel, KeyKernel, SumKernel>;
+using KernelList =
+    std::variant<RunKernel, TileKernel, FillKernel, RowFillKernel, BatchKernel, IndexKernel, KeyKernel, SumKernel>;
 
 // A struct, so that the back ends' interface can name it without including every body.
 struct Kernel {

@@ -26,11 +26,14 @@ inline RunPlan plan_runs(const StridedCopy& copy, Side leading) {
           plan_walk(plain, word, leading)};
 }
 
-template <class Form>
-FUNDAL_DEVICE void copy_runs(const RunPlan& plan, std::byte* dst, const std::byte* src, int block, int thread) {
+// Moves the words numbered `first`, `first + step` and so on, as far as the walk has them.
+template <class Form, class Block>
+FUNDAL_DEVICE void copy_words(const Block& block, const Walk& walk, std::byte* dst, const std::byte* src, int first,
+                              int step) {
   using Word = typename Form::Word;
-  WordPlaces<kRunWordsPerThread> places(block * kRunWordsPerBlock + thread, kBlockThreads);
-  places.follow(plan.walk, 0, plan.walk.rank);
+  WordPlaces<kRunWordsPerThread> places(first, step);
+  places.follow(walk, 0, walk.rank);
+  block.await_earlier_work();
 
   Word words[kRunWordsPerThread] = {};
   FUNDAL_UNROLL
@@ -48,6 +51,7 @@ struct RunKernel {
   std::byte* dst;
   const std::byte* src;
 
+  static constexpr bool kStartsEarly = true;
   static constexpr int kForms = kCopyForms;
   [[nodiscard]] int form() const { return plan.form; }
   [[nodiscard]] int blocks() const { return plan.blocks; }
@@ -58,8 +62,9 @@ struct RunKernel {
     using Form = CopyFormAt<kForm>;
     std::byte* const to = Form::planned_dst(block.reach(dst));
     const std::byte* const from = Form::planned_src(block.reach(src));
-    block.each_thread([&](int thread) { copy_runs<Form>(plan, to, from, number, thread); },
-                      plan.words - number * kRunWordsPerBlock);
+    const int first = number * kRunWordsPerBlock;
+    block.each_thread([&](int thread) { copy_words<Form>(block, plan.walk, to, from, first + thread, kBlockThreads); },
+                      plan.words - first);
   }
 };
 

@@ -54,7 +54,18 @@ bool Launcher::copy_through_scratch(const StridedCopy& copy, Endpoints ends, Que
 }
 
 void Launcher::fill(const StridedCopy& target, Endpoint end, std::span<const std::byte> element, Queue queue) {
-  std::byte* const dst = for_kernels(target, {end, {}}, queue.device).dst;
+  const StridedCopy mapped = for_kernels(target, {end, {}}, queue.device);
+  if (backend_.traits().has_own_memory && suits_row_fill(mapped, std::ssize(element))) {
+    const Boxes boxes(mapped, Side::dst, kMostRowFillBytes, Boxes::kWholeRuns);
+    for (int64_t index = 0; index < boxes.count(); ++index) {
+      backend_.engine().launch({queue, !end.place.on_gpu()},
+                               {plan_row_fill(boxes[index], element, end.place.on_gpu())});
+    }
+    return;
+  }
+
+  // Any other fill sets its first run, and copies that to the rest.
+  std::byte* const dst = mapped.dst;
   const auto repeat = [&](int64_t offset, int64_t bytes, std::span<const std::byte> pattern) {
     backend_.engine().launch({queue, !end.place.on_gpu()},
                              {FillKernel{plan_fill(dst + offset, bytes, pattern), dst + offset}});

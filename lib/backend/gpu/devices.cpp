@@ -96,7 +96,7 @@ void Devices::adopt_context(State& state, int device) const {
   const Cleanup restore([&] { static_cast<void>(vendor::make_current(previous)); });
   if (previous == vendor::kNoContext || current() != device) check(GPU(SetDevice)(device), "starting a device");
   check(GPU(Free)(nullptr), "starting a device");
-  check(load_kernels(), "loading the kernels");
+  check(load_kernels(state.can_start_early), "loading the kernels");
   check(GPU(DeviceGetAttribute)(&state.multiprocessors, vendor::kMultiprocessorCount, device), "starting a device");
   check(GPU(DeviceGetAttribute)(&state.warp_threads, vendor::kWarpSize, device), "starting a device");
 

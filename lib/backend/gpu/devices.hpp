@@ -63,6 +63,7 @@ class Devices {
 
   int multiprocessors(int device) { return started(device).multiprocessors; }
   int warp_threads(int device) { return started(device).warp_threads; }
+  bool can_start_early(int device) { return started(device).can_start_early; }
 
   // See Backend::pause.
   void pause(bool holds_anything);
@@ -80,6 +81,7 @@ class Devices {
 
     int multiprocessors = 0;
     int warp_threads = 0;
+    bool can_start_early = false;
   };
 
   State& started(int device);

@@ -13,6 +13,7 @@ struct GpuBlock {
     step(static_cast<int>(threadIdx.x));
   }
 
+  __device__ static void await_earlier_work() { vendor::await_earlier_kernel(); }
   __device__ static void barrier() { __syncthreads(); }
   __device__ static std::uint32_t add_atomically(std::uint32_t& word, std::uint32_t value) {
     return atomicAdd(&word, value);
@@ -33,11 +34,16 @@ struct GpuBlock {
   }
 
   __device__ static void wait_for_chunks() { vendor::wait_for_chunks(); }
+  __device__ static void prefetch(const std::byte* address) { vendor::prefetch(address); }
 };
+
+template <class SomeKernel>
+concept StartsEarly = SomeKernel::kStartsEarly;
 
 template <class SomeKernel, int kForm>
 __global__ void __launch_bounds__(kBlockThreads)
     entry(const FUNDAL_IN_PLACE SomeKernel kernel, int blocks, bool shares_memory) {
+  if (StartsEarly<SomeKernel>) vendor::let_next_kernel_start();
   for (unsigned number = blockIdx.x; number < static_cast<unsigned>(blocks); number += gridDim.x) {
     if (shares_memory && number != blockIdx.x) __syncthreads();
     kernel.template run<kForm>(GpuBlock{}, static_cast<int>(number));
@@ -50,36 +56,41 @@ const void* address_of_entry() {
 }
 
 template <class SomeKernel>
-void load_forms(vendor::Status& status) {
+void load_forms(vendor::Status& status, GPU(FuncAttributes) & attributes) {
   for_each_form<SomeKernel>([&](auto form) {
-    GPU(FuncAttributes) attributes{};
     if (status != GPU(Success)) return;
     status = GPU(FuncGetAttributes)(&attributes, address_of_entry<SomeKernel, decltype(form)::value>());
   });
 }
 
 template <class... Kernels>
-vendor::Status load_all(const std::variant<Kernels...>* /*list*/) {
+vendor::Status load_all(const std::variant<Kernels...>* /*list*/, GPU(FuncAttributes) & attributes) {
   vendor::Status status = GPU(Success);
-  (load_forms<Kernels>(status), ...);
+  (load_forms<Kernels>(status, attributes), ...);
   return status;
 }
 
 }  // namespace
 
-vendor::Status load_kernels() { return load_all(static_cast<const KernelList*>(nullptr)); }
+vendor::Status load_kernels(bool& can_start_early) {
+  GPU(FuncAttributes) attributes{};
+  const vendor::Status status = load_all(static_cast<const KernelList*>(nullptr), attributes);
+  can_start_early = vendor::can_start_early(attributes);
+  return status;
+}
 
 // Not the <<< >>> form, whose status must be fished out of the last-error slot, where the program's own errors wait.
-vendor::Status launch_kernel(const Kernel& kernel, GPU(Stream_t) stream, int most_at_once) {
+vendor::Status launch_kernel(const Kernel& kernel, GPU(Stream_t) stream, int most_at_once, bool may_start_early) {
   vendor::Status status{};
   with_form(kernel, [&](const auto& chosen, auto form) {
     using SomeKernel = std::remove_cvref_t<decltype(chosen)>;
     int blocks = chosen.blocks();
     bool shares_memory = chosen.shared_bytes() > 0;
     void* arguments[] = {const_cast<SomeKernel*>(&chosen), &blocks, &shares_memory};
-    status = GPU(LaunchKernel)(address_of_entry<SomeKernel, decltype(form)::value>(),
-                               dim3(static_cast<unsigned>(std::min(blocks, most_at_once))), dim3(kBlockThreads),
-                               arguments, static_cast<std::size_t>(chosen.shared_bytes()), stream);
+    status = vendor::launch(address_of_entry<SomeKernel, decltype(form)::value>(),
+                            dim3(static_cast<unsigned>(std::min(blocks, most_at_once))), dim3(kBlockThreads), arguments,
+                            static_cast<std::size_t>(chosen.shared_bytes()), stream,
+                            may_start_early && StartsEarly<SomeKernel>);
   });
   return status;
 }

@@ -56,6 +56,26 @@ __device__ inline void wait_for_chunks() {
 #endif
 }
 
+__device__ inline void prefetch([[maybe_unused]] const std::byte* address) {
+#ifdef __CUDA_ARCH__
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+#endif
+}
+
+// From Hopper on, a kernel may start while the one before it on the stream is still running, and work out its addresses
+// meanwhile. That saves a microsecond or two, which is much of a copy of a few megabytes.
+__device__ inline void let_next_kernel_start() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+__device__ inline void await_earlier_kernel() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
 }  // namespace fundal::vendor
 #endif
 
@@ -139,6 +159,13 @@ inline void exchange_capture_mode(hipStreamCaptureMode& mode) {
 
 // HIP 5 cannot say when a graph has gone.
 #define FUNDAL_HAS_USER_OBJECTS (HIP_VERSION_MAJOR >= 6)
+
+inline bool can_start_early(const hipFuncAttributes& /*kernel*/) { return false; }
+
+inline Status launch(const void* kernel, dim3 blocks, dim3 threads, void** arguments, std::size_t shared_bytes,
+                     hipStream_t stream, bool /*starts_early*/) {
+  return hipLaunchKernel(kernel, blocks, threads, arguments, shared_bytes, stream);
+}
 
 inline std::string version_text(int version) { return "HIP " + std::to_string(version); }
 
@@ -239,6 +266,18 @@ inline Status capture_info(cudaStream_t stream, unsigned long long& number, cuda
 }
 
 #define FUNDAL_HAS_USER_OBJECTS 1
+
+// What counts is the GPU that it was compiled for: older code lacks the wait, whatever it runs on.
+inline bool can_start_early(const cudaFuncAttributes& kernel) { return kernel.ptxVersion >= 90; }
+
+inline Status launch(const void* kernel, dim3 blocks, dim3 threads, void** arguments, std::size_t shared_bytes,
+                     cudaStream_t stream, bool starts_early) {
+  cudaLaunchAttribute early{};
+  early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+  early.val.programmaticStreamSerializationAllowed = 1;
+  const cudaLaunchConfig_t config{blocks, threads, shared_bytes, stream, &early, starts_early ? 1U : 0U};
+  return cudaLaunchKernelExC(&config, kernel, arguments);
+}
 
 inline std::string version_text(int version) {
   return "CUDA " + std::to_string(version / 1000) + "." + std::to_string(version % 1000 / 10);

@@ -25,6 +25,7 @@ class CpuBlock {
     for (int thread = 0; thread < std::min(busy, kBlockThreads); ++thread) step(thread);
   }
 
+  static void await_earlier_work() {}
   static void barrier() {}
   static std::uint32_t add_atomically(std::uint32_t& word, std::uint32_t value) {
     return std::exchange(word, word + value);
@@ -43,6 +44,7 @@ class CpuBlock {
   }
 
   static void wait_for_chunks() {}
+  static void prefetch(const std::byte* /*address*/) {}
 
  private:
   // Not zeros, which would hide a body that forgets to clear something.

@@ -10,6 +10,7 @@ struct TileKernel {
   std::byte* dst;
   const std::byte* src;
 
+  static constexpr bool kStartsEarly = true;
   static constexpr int kForms = kCopyForms;
   [[nodiscard]] int form() const { return plan.form; }
   [[nodiscard]] int blocks() const { return plan.tiles; }
@@ -24,6 +25,7 @@ struct TileKernel {
 
     block.each_thread([&](int thread) { prepare_tile<typename Form::Word>(plan, buffer, to, from, tile, thread); });
     block.barrier();
+    block.await_earlier_work();
     block.each_thread([&](int thread) { load_tile<Form>(plan, buffer, from, thread, block); });
     block.wait_for_chunks();
     block.barrier();
