@@ -38,29 +38,37 @@ void Batch::add(const View& dst, fundal_type dst_type, const View& src, fundal_t
   dependencies_.add(checked->dst);
   dependencies_.add(checked->src);
   if (checked->ends().any_in(Space::device)) device_ = natural_device(checked->ends());
-  copies_.push_back(*checked);
+  const StridedCopy& copy = checked->copy;
+  copies_.push_back({&*shapes_.insert(copy).first, {copy.dst, copy.src}, checked->ends()});
+  if (!compares_all_ && footprints_.size() == 2 * kMostCompared) {
+    footprints_.erase(footprints_.begin(), footprints_.begin() + kMostCompared);
+  }
   footprints_.push_back(footprints);
   is_planned_ = false;
 }
 
 void Batch::run(OptionalStream stream) {
   const std::scoped_lock lock(mutex_);
-  dependencies_.require_live("it was added to the batch");
+  dependencies_.require_live("it was added");
   if (copies_.empty()) return;
   graphs_.note_use(stream, dependencies_);
   if (!backend_.traits().has_own_memory) {
-    for (const CheckedCopy& checked : copies_) executor_.copy(checked.copy, checked.ends(), stream);
+    for (const Entry& entry : copies_) executor_.copy(entry.copy(), entry.ends, stream);
     return;
   }
 
   if (!device_) device_ = executor_.device_for({}, stream);
-  if (!is_planned_) upload_jobs();
+  if (!is_planned_) upload_jobs(*device_);
   const Endpoint home{{Space::device, *device_}};
-  const Kernel kernel{BatchKernel{reinterpret_cast<const BatchJob*>(jobs_.address), job_count_, blocks_}};
+  const Kernel kernel{BatchKernel{reinterpret_cast<const BatchJob*>(jobs_.address),
+                                  reinterpret_cast<const BatchCopy*>(addresses_.address), job_count_, blocks_}};
   executor_.in_order({home, home}, stream, [&](Queue queue) {
-    for (const CheckedCopy* checked : launched_alone_) executor_.launcher().copy(checked->copy, checked->ends(), queue);
+    for (const Entry& entry : launched_alone_) executor_.launcher().copy(entry.copy(), entry.ends, queue);
     if (job_count_ == 0) return;
-    if (queue.capture != 0) pools_.hold_for_capture(queue, jobs_.memory);
+    if (queue.capture != 0) {
+      pools_.hold_for_capture(queue, jobs_.memory);
+      pools_.hold_for_capture(queue, addresses_.memory);
+    }
     backend_.engine().launch({queue, only_crosses_bus_}, kernel);
   });
 }
@@ -82,10 +90,11 @@ void Batch::require_independent(const StridedCopy& copy, Footprints& footprints)
     fail(FUNDAL_ERR_INVALID_ARGUMENT, "the two sides overlap, which a batch cannot do in one launch");
   }
   const std::size_t compared = compares_all_ ? copies_.size() : std::min(copies_.size(), kMostCompared);
-  for (std::size_t k = copies_.size() - compared; k < copies_.size(); ++k) {
-    Footprints& other = footprints_[k];
+  std::size_t next = copies_.size() - compared;
+  for (Footprints& other : std::span(footprints_).last(compared)) {
+    const std::size_t k = next++;
     const auto meet = [&](Side ours, Side theirs) {
-      return overlap(copy, ours, copies_[k].copy, theirs) == Overlap::yes;
+      return overlap(copy, ours, copies_[k].copy(), theirs) == Overlap::yes;
     };
     if ((may_overlap(footprints.dst, other.dst) && meet(Side::dst, Side::dst)) ||
         (may_overlap(footprints.dst, other.src) && meet(Side::dst, Side::src)) ||
@@ -96,32 +105,26 @@ void Batch::require_independent(const StridedCopy& copy, Footprints& footprints)
   }
 }
 
-void Batch::upload_jobs() {
-  const Place place{Space::device, device_.value_or(0)};
-  std::vector<BatchJob> jobs;
-  int64_t blocks = 0;
+void Batch::upload_jobs(int device) {
+  BatchPlanner planner;
   only_crosses_bus_ = true;
   launched_alone_.clear();
-  jobs.reserve(copies_.size());
-  for (const CheckedCopy& checked : copies_) {
-    if (deserves_own_launch(checked.copy)) {
-      launched_alone_.push_back(&checked);
+  for (const Entry& entry : copies_) {
+    if (deserves_own_launch(*entry.shape)) {
+      launched_alone_.push_back(entry);
       continue;
     }
-    only_crosses_bus_ = only_crosses_bus_ && checked.ends().any_in(Space::pinned);
-    const Boxes boxes(executor_.launcher().for_kernels(checked.copy, checked.ends(), place.device), Side::dst,
-                      kMostBytesPerLaunch);
-    for (int64_t index = 0; index < boxes.count(); ++index) {
-      const StridedCopy box = boxes[index];
-      const RunPlan plan = plan_runs(box, Launcher::leading_side(checked.ends()));
-      jobs.push_back({narrow<int>(blocks), {plan, box.dst, box.src}});
-      blocks += plan.blocks;
-    }
+    only_crosses_bus_ = only_crosses_bus_ && entry.ends.any_in(Space::pinned);
+    planner.add(executor_.launcher().for_kernels(entry.copy(), entry.ends, device), Launcher::leading_side(entry.ends));
   }
 
-  if (!jobs.empty()) jobs_ = executor_.make_table(place.device, std::as_bytes(std::span(jobs)));
-  job_count_ = narrow<int>(jobs.size());
-  blocks_ = narrow<int>(blocks);
+  const BatchPlan plan = std::move(planner).plan();
+  if (!plan.jobs.empty()) {
+    jobs_ = executor_.make_table(device, std::as_bytes(std::span(plan.jobs)));
+    addresses_ = executor_.make_table(device, std::as_bytes(std::span(plan.copies)));
+  }
+  job_count_ = narrow<int>(plan.jobs.size());
+  blocks_ = plan.blocks;
   is_planned_ = true;
 }
 

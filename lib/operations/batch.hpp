@@ -1,10 +1,11 @@
 // Many copies, planned once and run as one launch, but for a few large ones.
 #pragma once
 
-#include <deque>
 #include <mutex>
+#include <set>
 #include <vector>
 
+#include "kernels/batch_plan.hpp"
 #include "operations/copier.hpp"
 #include "operations/dependencies.hpp"
 #include "views/overlap.hpp"
@@ -29,14 +30,25 @@ class Batch {
   void run(OptionalStream stream);
 
  private:
-  void require_reachable(const Location& location, const char* role) const;
+  // A mesh has many copies and few shapes, so each shape is kept once.
+  struct Entry {
+    const StridedCopy* shape;
+    BatchCopy addresses;
+    Endpoints ends;
+
+    [[nodiscard]] StridedCopy copy() const {
+      return {addresses.dst, addresses.src, shape->run, shape->axes, shape->conversion};
+    }
+  };
+
   struct Footprints {
     Footprint dst;
     Footprint src;
   };
 
+  void require_reachable(const Location& location, const char* role) const;
   void require_independent(const StridedCopy& copy, Footprints& footprints);
-  void upload_jobs();
+  void upload_jobs(int device);
 
   Backend& backend_;
   Pools& pools_;
@@ -47,14 +59,16 @@ class Batch {
   bool compares_all_;
 
   std::mutex mutex_;
-  std::deque<CheckedCopy> copies_;
-  std::vector<Footprints> footprints_;
+  std::set<StridedCopy, ByShape> shapes_;
+  std::vector<Entry> copies_;
+  std::vector<Footprints> footprints_;  // of the latest copies
   std::optional<int> device_;
   Dependencies dependencies_;
 
   bool is_planned_ = false;
-  std::vector<const CheckedCopy*> launched_alone_;
+  std::vector<Entry> launched_alone_;
   Table jobs_;
+  Table addresses_;
   int job_count_ = 0;
   int blocks_ = 0;
   bool only_crosses_bus_ = true;

@@ -31,6 +31,25 @@ TEST_CASE("A batch refuses just those random sections of one array that share an
   }
 }
 
+TEST_CASE("A batch copies a face between each pair of many blocks, with the block's index first or last") {
+  constexpr int64_t kBlocks = 301;
+  const Memory memory(8 * kBlocks * 4 * 9 * 7);
+  for (const fundal_view& blocks : {dense(memory.data(), 8, {kBlocks, 4, 9, 7}),
+                                    permuted(dense(memory.data(), 8, {4, 9, 7, kBlocks}), {3, 0, 1, 2})}) {
+    Bytes expected = random_bytes(memory.size(), 2);
+    memory.write(expected);
+    const Batch batch;
+    for (int64_t block = 0; block < kBlocks; ++block) {
+      const fundal_view ghost = section(section(blocks, 0, block * 11 % kBlocks, 1), 1, 0, 1);
+      const fundal_view edge = section(section(blocks, 0, block * 17 % kBlocks, 1), 1, 2, 1);
+      expect_ok(fundal_batch_add(batch, &ghost, &edge));
+      scatter(moved(ghost, memory.data(), expected.data()), gathered(moved(edge, memory.data(), expected.data())));
+    }
+    expect_ok(fundal_batch_run(batch, nullptr));
+    expect_same(memory.read(), expected);
+  }
+}
+
 TEST_CASE("A batch runs a large transpose, with or without small copies beside it") {
   const Memory in(8 * 700 * 600);
   const Memory out(in.size() + 8);
