@@ -3,6 +3,8 @@
 #include <cstring>
 #include <memory>
 
+#include "base/cores.hpp"
+#include "base/log.hpp"
 #include "base/text.hpp"
 #include "kernels/cpu/cpu_copy.hpp"
 #include "views/overlap.hpp"
@@ -33,6 +35,7 @@ void Executor::copy_disjoint(const StridedCopy& copy, Endpoints ends, OptionalSt
   const Circumstances circumstances{backend_.traits().has_own_memory, stream.has_value(),
                                     have_peer_access(ends, stream), workers_.threads()};
   const auto launch = [&](Queue queue) { launcher_.copy(copy, ends, queue); };
+  hint_at_pinning(copy, ends);
   switch (choose_route(copy, ends, circumstances)) {
     case Route::cpu:
       wait_for_earlier_work(ends, stream);
@@ -50,6 +53,21 @@ void Executor::copy_disjoint(const StridedCopy& copy, Endpoints ends, OptionalSt
       staging_.copy(copy, ends);
       break;
   }
+}
+
+void Executor::hint_at_pinning(const StridedCopy& copy, Endpoints ends) {
+  // More than a program makes as it starts and ends.
+  constexpr int kCopiesBeforeHint = 16;
+  constexpr int64_t kLargeBytes = 16 * MiB;
+  const bool is_slow = ends.any_in(Space::pageable) && ends.any_on_gpu() && backend_.traits().has_own_memory &&
+                       workers_.threads() == 1 && copy.bytes() >= kLargeBytes;
+  if (!is_slow || slow_copies_ >= kCopiesBeforeHint || ++slow_copies_ != kCopiesBeforeHint) return;
+  const cpu_set_t cores = process_cores();
+  if (CPU_COUNT(&cores) > 1) return;  // the one thread is the user's own choice
+  log(LogLevel::warn,
+      "this process keeps copying large ordinary arrays to or from the GPU with one core, which is slow. Pin them with "
+      "dev_pin (in C, fundal_pin), or give each rank more cores, as with mpirun --bind-to none or srun "
+      "--cpus-per-task");
 }
 
 void Executor::copy_through_temporary(const StridedCopy& copy, Endpoints ends, OptionalStream stream) {

@@ -95,6 +95,8 @@ class Executor final : public MemoryAccess {
   void copy_disjoint(const StridedCopy& copy, Endpoints ends, OptionalStream stream);
   void copy_through_temporary(const StridedCopy& copy, Endpoints ends, OptionalStream stream);
 
+  void hint_at_pinning(const StridedCopy& copy, Endpoints ends);
+
   Queue blocking_queue(Endpoints ends, OptionalStream stream);
   void wait_for_earlier_work(Endpoints ends, OptionalStream stream);
   bool have_peer_access(Endpoints ends, OptionalStream stream);
@@ -106,6 +108,7 @@ class Executor final : public MemoryAccess {
   Workers& workers_;
   Launcher launcher_;
   Staging staging_;
+  std::atomic<int> slow_copies_{0};
   std::mutex peers_mutex_;
   std::map<std::pair<int, int>, bool> peers_;
 };

@@ -3,14 +3,26 @@
 namespace fundal {
 namespace {
 
-// Below these, and on one thread, the vendor's own staging is as fast as ours.
+// Below these, the vendor's own staging is as fast as ours. On one thread, its downloads always are.
 constexpr int64_t kLeastStagedUpload = 4 * MiB;
 constexpr int64_t kLeastStagedDownload = 2 * MiB;
+
+// With its source, a larger copy does not stay in the GPU's cache.
+constexpr int64_t kMostCachedBytes = 24 * MiB;
+
+// The run kernel's warps then share sectors, and the cache reads each of those from memory before writing it.
+bool writes_ragged_rows_to_memory(const StridedCopy& copy) {
+  int64_t start_bits = address_of(copy.dst);
+  for (const Axis& axis : copy.axes) start_bits |= axis.dst_stride;
+  const bool has_gaps = !copy.axes.empty() && copy.axes[0].dst_stride != copy.run;
+  return has_gaps && start_bits % kGpuSectorBytes != 0 && copy.bytes() > kMostCachedBytes;
+}
 
 // Where the run kernel's words are wide and its runs cover whole sectors, the tile kernel has nothing to add.
 bool suits_run_kernel(const StridedCopy& copy) {
   const int word = copy.word_size();
-  return (word == 16 && copy.run >= 128) || (word == 8 && copy.run >= 512);
+  const bool has_long_runs = (word == 16 && copy.run >= 128) || (word == 8 && copy.run >= 512);
+  return has_long_runs && !writes_ragged_rows_to_memory(copy);
 }
 
 }  // namespace
@@ -22,8 +34,8 @@ Route choose_route(const StridedCopy& copy, Endpoints ends, Circumstances circum
   if (!pageable) return ends.on_two_devices() && !circumstances.peer_access ? Route::staged : Route::engine;
 
   const bool vendor_can = copy.is_flat() && !ends.dst.partly_pinned && !ends.src.partly_pinned;
-  const bool worth_staging =
-      circumstances.threads > 1 && copy.run >= (ends.dst.place.on_gpu() ? kLeastStagedUpload : kLeastStagedDownload);
+  const bool worth_staging = ends.dst.place.on_gpu() ? copy.run >= kLeastStagedUpload
+                                                     : copy.run >= kLeastStagedDownload && circumstances.threads > 1;
   return vendor_can && !worth_staging ? Route::vendor_staged : Route::staged;
 }
 

@@ -118,7 +118,8 @@ TEST_CASE("The planner's routes") {
   CHECK(choose_route(small, {device, pageable}, usual) == Route::vendor_staged);
   CHECK(choose_route(small, {device, {{}, true}}, usual) == Route::staged);
   CHECK(choose_route(large, {device, pageable}, usual) == Route::staged);
-  CHECK(choose_route(large, {device, pageable}, {true, false, false, 1}) == Route::vendor_staged);
+  CHECK(choose_route(large, {device, pageable}, {true, false, false, 1}) == Route::staged);
+  CHECK(choose_route(large, {pageable, device}, {true, false, false, 1}) == Route::vendor_staged);
   CHECK(choose_route(large, {device, other_device}, usual) == Route::staged);
   CHECK(choose_route(large, {device, other_device}, {true, false, true, 8}) == Route::engine);
   CHECK(choose_route(large, {pinned, pageable}, usual) == Route::cpu);

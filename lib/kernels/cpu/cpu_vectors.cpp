@@ -30,17 +30,29 @@ void transpose_portable(int word, int rows, std::byte* out, int64_t pitch, const
 #ifdef __x86_64__
 #define FUNDAL_AVX2 __attribute__((target("avx2")))
 
+FUNDAL_AVX2 inline void stream_line(std::byte* dst, const std::byte* src) {
+  const auto* const from = reinterpret_cast<const __m256i*>(src);
+  auto* const to = reinterpret_cast<__m256i*>(dst);
+  _mm256_stream_si256(to, _mm256_loadu_si256(from));
+  _mm256_stream_si256(to + 1, _mm256_loadu_si256(from + 1));
+}
+
+// The processor's own prefetcher stops at the end of each page, and runs only a little ahead within one. So long copies
+// work on several pages in turn, and prefetch the next.
+template <int kPages>
 FUNDAL_AVX2 void stream_avx2(std::byte* dst, const std::byte* src, int64_t bytes) {
+  constexpr int64_t kGroup = kPages * kCpuPageBytes;
   int64_t done = std::min(bytes, -address_of(dst) & (kCpuLineBytes - 1));
   if (done > 0) copy_bytes(dst, src, done);
-  for (; done + kCpuLineBytes <= bytes; done += kCpuLineBytes) {
-    // The processor's own prefetcher stops at the end of each page.
-    if (done + kCpuPageBytes < bytes) __builtin_prefetch(src + done + kCpuPageBytes, 0, 2);
-    const auto* const from = reinterpret_cast<const __m256i*>(src + done);
-    auto* const to = reinterpret_cast<__m256i*>(dst + done);
-    _mm256_stream_si256(to, _mm256_loadu_si256(from));
-    _mm256_stream_si256(to + 1, _mm256_loadu_si256(from + 1));
+  for (; done + 2 * kGroup <= bytes; done += kGroup) {
+    for (int64_t line = done; line < done + kCpuPageBytes; line += kCpuLineBytes) {
+      for (int64_t at = line; at < line + kGroup; at += kCpuPageBytes) {
+        __builtin_prefetch(src + at + kGroup, 0, 2);
+        stream_line(dst + at, src + at);
+      }
+    }
   }
+  for (; done + kCpuLineBytes <= bytes; done += kCpuLineBytes) stream_line(dst + done, src + done);
   if (done < bytes) copy_bytes(dst + done, src + done, bytes - done);
 }
 
@@ -110,7 +122,8 @@ const CpuVectors& portable_vectors() {
 
 const CpuVectors& fastest_vectors() {
 #ifdef __x86_64__
-  static constexpr CpuVectors avx2{stream_avx2, transpose_avx2};
+  // Several pages at once gain nothing on AMD's.
+  static const CpuVectors avx2{__builtin_cpu_is("intel") ? stream_avx2<8> : stream_avx2<1>, transpose_avx2};
   if (__builtin_cpu_supports("avx2")) return avx2;
 #endif
   return portable_vectors();
