@@ -3,20 +3,24 @@ if(NOT FUNDAL_HAS_BENCH)
   return()
 endif()
 
-file(READ shapes.csv shapes)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS shapes.csv)
-file(CONFIGURE OUTPUT listed_shapes.hpp CONTENT "#pragma once\nconstexpr const char* kListedShapes = R\"(${shapes})\";\n")
+file(READ shapes.csv large)
+file(READ mid-shapes.csv mid)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS shapes.csv mid-shapes.csv)
+file(CONFIGURE OUTPUT listed_shapes.hpp CONTENT [[#pragma once
+constexpr const char* kListedShapes = R"(${large})";
+constexpr const char* kMidShapes = R"(${mid})";
+]])
 
 find_package(Threads REQUIRED)
 add_library(fundal_bench_tools OBJECT measure.cpp report.cpp shapes.cpp)
 target_include_directories(fundal_bench_tools PUBLIC .. ${PROJECT_SOURCE_DIR}/include)
 
 add_executable(fundal-bench
-  allocation.cpp bound_threads.cpp main.cpp permutations.cpp transfers.cpp values.cpp workflows.cpp)
+  allocation.cpp bound_threads.cpp main.cpp permutations.cpp solver_work.cpp transfers.cpp values.cpp workflows.cpp)
 target_include_directories(fundal-bench PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(fundal-bench PRIVATE fundal_bench_tools FUNDAL::c Threads::Threads ${CMAKE_DL_LIBS})
 install(TARGETS fundal-bench)
-install(FILES shapes.csv DESTINATION ${CMAKE_INSTALL_DATADIR}/fundal)
+install(FILES shapes.csv mid-shapes.csv DESTINATION ${CMAKE_INSTALL_DATADIR}/fundal)
 
 # It links the core itself, and so must lie beside the plugins.
 add_executable(fundal-time-tiles time_tiles.cpp)

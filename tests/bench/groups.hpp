@@ -13,6 +13,8 @@ struct Bench {
   VendorCalls* vendor = nullptr;  // null without a GPU
   std::vector<Shape> listed;
   std::vector<Shape> random;
+  std::vector<Shape> listed_mid;
+  std::vector<Shape> random_mid;
 };
 
 // Random bytes on the host, and the same on the device.
@@ -30,6 +32,12 @@ struct Source {
 
 void listed_permutations(Bench& bench);
 void random_permutations(Bench& bench);
+void listed_mid_permutations(Bench& bench);
+void random_mid_permutations(Bench& bench);
+
+void interiors(Bench& bench);
+void reversing_transposes(Bench& bench);
+void batches(Bench& bench);
 
 void pageable_copies(Bench& bench);
 void bound_copies(Bench& bench);

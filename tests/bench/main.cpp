@@ -24,6 +24,11 @@ struct Group {
 
 constexpr std::array kGroups{Group{"shapes", listed_permutations, false},
                              Group{"random", random_permutations, false},
+                             Group{"mid", listed_mid_permutations, true},
+                             Group{"random-mid", random_mid_permutations, true},
+                             Group{"interiors", interiors, true},
+                             Group{"reversing", reversing_transposes, true},
+                             Group{"batches", batches, true},
                              Group{"pageable", pageable_copies, true},
                              Group{"bound", bound_copies, true},
                              Group{"sizes", copies_of_every_size, true},
@@ -104,11 +109,13 @@ Options parse(int argc, char** argv) {
   return options;
 }
 
+std::vector<Shape> built_in_shapes(const char* table) {
+  std::istringstream lines(table);
+  return read_shapes(lines);
+}
+
 std::vector<Shape> listed_shapes(const std::string& file) {
-  if (file.empty()) {
-    std::istringstream built_in(kListedShapes);
-    return read_shapes(built_in);
-  }
+  if (file.empty()) return built_in_shapes(kListedShapes);
   std::ifstream lines(file);
   if (!lines) throw std::runtime_error("cannot read " + file);
   return read_shapes(lines);
@@ -128,8 +135,12 @@ VendorCalls* load_vendor_calls(const std::string& backend) {
 }
 
 void run(const Options& options) {
-  Bench bench{
-      {}, nullptr, listed_shapes(options.shapes_file), random_shapes(options.random_count, unsigned(options.seed))};
+  Bench bench{{},
+              nullptr,
+              listed_shapes(options.shapes_file),
+              random_shapes(options.random_count, unsigned(options.seed)),
+              built_in_shapes(kMidShapes),
+              random_shapes(options.random_count, unsigned(options.seed), Sizes::mid)};
   // Before the long run, and without emptying it yet.
   if (!options.csv_file.empty() && !std::ofstream(options.csv_file, std::ios::app)) {
     throw std::runtime_error("cannot write " + options.csv_file);

@@ -65,6 +65,12 @@ PlanningTimes time_shapes(Bench& bench, const char* group, const std::vector<Sha
 
 void listed_permutations(Bench& bench) { time_shapes(bench, "shapes", bench.listed); }
 
+void listed_mid_permutations(Bench& bench) { time_shapes(bench, "mid", bench.listed_mid); }
+
+void random_mid_permutations(Bench& bench) {
+  if (!bench.random_mid.empty()) time_shapes(bench, "random-mid", bench.random_mid);
+}
+
 void random_permutations(Bench& bench) {
   if (bench.random.empty()) return;
   const PlanningTimes planning = time_shapes(bench, "random", bench.random);

@@ -71,12 +71,14 @@ std::string joined(const auto& numbers, int plus) {
 }
 
 // Only the generator's raw output is used, since the distributions differ between standard libraries.
-Shape random_shape(std::mt19937& random) {
+Shape random_shape(std::mt19937& random, Sizes sizes) {
   const auto below = [&](std::size_t limit) { return static_cast<int64_t>(random() % limit); };
   Shape shape;
   shape.element_bytes = below(5) == 0 ? 1 + below(16) : int64_t{1} << below(5);
   const auto rank = static_cast<std::size_t>(2 + below(6));
-  double elements = (1e8 + 1e6 * static_cast<double>(below(80))) / static_cast<double>(shape.element_bytes);
+  const auto size = static_cast<double>(below(80));
+  const double bytes = sizes == Sizes::large ? 1e8 + 1e6 * size : 1e6 * std::pow(32, size / 80);
+  double elements = bytes / static_cast<double>(shape.element_bytes);
 
   for (std::size_t left = rank; left > 0; --left) {
     const double even_share = std::pow(elements, 1 / static_cast<double>(left));
@@ -121,10 +123,10 @@ std::vector<Shape> read_shapes(std::istream& lines) {
   return shapes;
 }
 
-std::vector<Shape> random_shapes(int count, unsigned seed) {
+std::vector<Shape> random_shapes(int count, unsigned seed, Sizes sizes) {
   std::mt19937 random(seed);
   std::vector<Shape> shapes(static_cast<std::size_t>(count));
-  for (Shape& shape : shapes) shape = random_shape(random);
+  for (Shape& shape : shapes) shape = random_shape(random, sizes);
   return shapes;
 }
 

@@ -21,7 +21,8 @@ struct Shape {
 // Reads the format of shapes.csv. A line that cannot be read throws, with its number.
 std::vector<Shape> read_shapes(std::istream& lines);
 
-// Ranks 2 to 7, 1 to 16 bytes an element, odd and short extents, 100 to 200 MB.
-std::vector<Shape> random_shapes(int count, unsigned seed);
+// Ranks 2 to 7, 1 to 16 bytes an element, odd and short extents.
+enum class Sizes { large, mid };  // 100 to 200 MB; 1 to 32 MB, evenly on a logarithmic scale
+std::vector<Shape> random_shapes(int count, unsigned seed, Sizes sizes = Sizes::large);
 
 }  // namespace bench

@@ -49,6 +49,31 @@ __global__ void add_kernel(double* dst, const double* src, const int* positions,
   if (index < count) atomicAdd(dst + positions[index], src[index]);
 }
 
+template <bool kIndexFirst, int kAxis>
+__global__ void ghost_kernel(BlockMesh mesh) {
+  constexpr unsigned kSide = BlockMesh::kSide;
+  constexpr unsigned kGhosts = BlockMesh::kGhosts;
+  unsigned rest = blockIdx.x * kThreads + threadIdx.x;
+  const auto digit = [&](unsigned base) {
+    const unsigned value = rest % base;
+    rest /= base;
+    return value;
+  };
+  unsigned block = kIndexFirst ? digit(BlockMesh::kBlocks) : 0;
+  int64_t offset = 0;
+  bool is_high = false;
+  for (int k = 0; k < 3; ++k) {
+    const unsigned index = digit(k == kAxis ? 2 * kGhosts : kSide);
+    if (k == kAxis) is_high = index >= kGhosts;
+    offset += (k != kAxis ? index + kGhosts : is_high ? index + kSide : index) * mesh.strides[k];
+  }
+  offset += digit(BlockMesh::kVariables) * mesh.strides[3];
+  if (!kIndexFirst) block = rest;
+  const int neighbour = mesh.neighbours[(2 * kAxis + (is_high ? 1 : 0)) * BlockMesh::kBlocks + block];
+  const int64_t across = (is_high ? -1 : 1) * int64_t{kSide} * mesh.strides[kAxis];
+  mesh.values[offset + block * mesh.strides[4]] = mesh.values[offset + across + neighbour * mesh.strides[4]];
+}
+
 void check(fundal::vendor::Status status) {
   if (status != GPU(Success))
     throw std::runtime_error(std::string("a baseline failed: ") + GPU(GetErrorString)(status));
@@ -140,6 +165,18 @@ class Calls final : public VendorCalls {
 
   void increment(void* bytes, std::size_t count, int rounds, void* stream) override {
     increment_kernel<<<blocks_for(count), kThreads, 0, on(stream)>>>(static_cast<unsigned char*>(bytes), count, rounds);
+    check(GPU(GetLastError)());
+  }
+
+  void fill_ghost_cells(const BlockMesh& mesh, void* stream) override {
+    using Mesh = BlockMesh;
+    const unsigned blocks =
+        blocks_for(2 * Mesh::kGhosts * Mesh::kSide * Mesh::kSide * Mesh::kVariables * Mesh::kBlocks);
+    const auto launch = [&](auto* kernel) { kernel<<<blocks, kThreads, 0, on(stream)>>>(mesh); };
+    const bool index_first = mesh.strides[4] == 1;
+    launch(index_first ? ghost_kernel<true, 0> : ghost_kernel<false, 0>);
+    launch(index_first ? ghost_kernel<true, 1> : ghost_kernel<false, 1>);
+    launch(index_first ? ghost_kernel<true, 2> : ghost_kernel<false, 2>);
     check(GPU(GetLastError)());
   }
 

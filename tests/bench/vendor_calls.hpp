@@ -20,6 +20,18 @@ struct BoxSize {
   std::size_t planes;
 };
 
+// Blocks of real64 cells with ghost layers. Strides count elements, along x, y, z, the variables and the blocks.
+struct BlockMesh {
+  static constexpr int kSide = 16;
+  static constexpr int kGhosts = 3;
+  static constexpr int kVariables = 5;
+  static constexpr int kBlocks = 4096;
+
+  double* values;
+  const int* neighbours;  // for each of the six faces, of each block
+  int64_t strides[5];
+};
+
 class VendorCalls {
  public:
   virtual ~VendorCalls() = default;
@@ -41,6 +53,9 @@ class VendorCalls {
   virtual void gather(double* dst, const double* src, const int* positions, int count, void* stream) = 0;
   virtual void scatter(double* dst, const double* src, const int* positions, int count, void* stream) = 0;
   virtual void add_atomically(double* dst, const double* src, const int* positions, int count, void* stream) = 0;
+
+  // What a solver would write: a thread for each ghost cell, in the order of memory.
+  virtual void fill_ghost_cells(const BlockMesh& mesh, void* stream) = 0;
 
   // Adds 1 to every byte, and takes longer the more rounds it is given.
   virtual void increment(void* bytes, std::size_t count, int rounds, void* stream) = 0;
