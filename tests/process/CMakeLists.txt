@@ -56,3 +56,11 @@ if(FUNDAL_HAS_BENCH)
               PRINTS "^shapes,\"a, b\",GB/s," "^  odd .* GB/s")
   fundal_test(bench.bad_shapes COMMAND fundal-bench --shapes ${shapes}-bad.csv ENDS fails PRINTS "line 2 .*2x2 is not a permutation")
 endif()
+
+if(NOT FUNDAL_SANITIZE)
+  add_executable(fault_handlers fault_handlers.c)
+  target_link_libraries(fault_handlers PRIVATE FUNDAL::c)
+  fundal_test(faults.passed_on ON emulated GPU COMMAND fault_handlers ENDS fails PRINTS "under another" "1:host touched")
+  fundal_test(faults.unnamed ON emulated GPU COMMAND fault_handlers ENV FUNDAL_NAME_FAULTS=off ENDS fails
+              PRINTS "under our own" "!FUNDAL")
+endif()
