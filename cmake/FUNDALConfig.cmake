@@ -1,5 +1,5 @@
 # Defines FUNDAL::c and, if it was installed, FUNDAL::mpi_c. In a project with Fortran enabled, also FUNDAL::fundal,
-# ::openmp, ::openacc, ::heap, ::neko and ::mpi, if they were installed for its compiler. Each of those names can be
+# ::cpu, ::openmp, ::openacc, ::heap, ::neko and ::mpi, if they were installed for its compiler. Each of those names can be
 # required as a component.
 include("${CMAKE_CURRENT_LIST_DIR}/FUNDAL-c.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/FUNDAL-mpi_c.cmake" OPTIONAL)

@@ -56,6 +56,9 @@ endfunction()
 
 # Loops can run on the GPU only with offload flags for it, which we detect for NVIDIA's.
 set(FUNDAL_LOOP_BACKENDS host)
+if(TARGET fundal-gomp)
+  list(APPEND FUNDAL_LOOP_BACKENDS emulated)
+endif()
 if(FUNDAL_HAS_CUDA AND (FUNDAL_NVPTX_WORKS OR CMAKE_Fortran_COMPILER_ID STREQUAL NVHPC))
   list(APPEND FUNDAL_LOOP_BACKENDS cuda)
 endif()

@@ -144,12 +144,16 @@ int main(int argc, char** argv) {
   for (int step = 0; step < STEPS; ++step) {
     const double zero = 0;
     must(fundal_gather(&at_corners, &u, node_of_corner, 0, NULL));
+    must(fundal_loops_begin());
     find_flows(at_corners.data, corners);
+    must(fundal_loops_end());
     must(fundal_fill(&change, &zero, NULL));
     must(fundal_scatter(&change, &at_corners, node_of_corner, 0, FUNDAL_OP_SUM, FUNDAL_TYPE_REAL64, NULL));
     must(fundal_exchange_start(sum_shares, NULL));
     must(fundal_exchange_finish(sum_shares, NULL));
+    must(fundal_loops_begin());
     add(u.data, change.data, nodes);
+    must(fundal_loops_end());
   }
   must(fundal_copy(&on_host, &u, NULL));
 

@@ -77,6 +77,30 @@ target_include_directories(fundal-neko INTERFACE
 fundal_fortran_package(fundal-neko DESCRIPTION "Neko's module device, on libfundal" REQUIRES fundal-fortran
   CFLAGS -I${pc_dir}/neko LIBS -L${pc_dir} -lfundal-neko)
 
+# A little C that a package links into the program. It is hidden, so that each shared object has its own.
+function(fundal_package_library target name source)
+  add_library(${target} STATIC packages/${source})
+  add_library(FUNDAL::${name} ALIAS ${target})
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name} POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
+  target_link_libraries(${target} PUBLIC fundal-fortran)
+  target_link_options(${target} INTERFACE ${ARGN})
+  install(TARGETS ${target} EXPORT ${export} ARCHIVE DESTINATION ${FUNDAL_FORTRAN_DIR})
+endfunction()
+
+fundal_package_library(fundal-cpu cpu loops_on_cpu.c -Wl,-u,fundal_package_cpu)
+fundal_fortran_package(fundal-cpu DESCRIPTION "libfundal's Fortran modules, for loops on the CPU" REQUIRES fundal-fortran
+  LIBS -Wl,-u,fundal_package_cpu -L${pc_dir} -lfundal-cpu)
+
+set(gomp_libs "")
+if(CMAKE_Fortran_COMPILER_ID STREQUAL GNU)
+  set(wrapped GOMP_target_ext GOMP_target_update_ext GOMP_target_data_ext GOACC_parallel_keyed GOACC_update GOACC_data_start)
+  list(JOIN wrapped ,--wrap= wrapped)
+  set(wrap_flag -Wl,-u,__wrap_GOMP_target_ext,--wrap=${wrapped})
+  fundal_package_library(fundal-gomp gomp gomp_wrappers.c ${wrap_flag})
+  target_link_libraries(fundal-gomp INTERFACE gomp)
+  set(gomp_libs ${wrap_flag} -L${pc_dir} -lfundal-gomp -lgomp)
+endif()
+
 set(models openmp openacc)
 set(macros DEV_OMP DEV_OAC)
 foreach(model macro IN ZIP_LISTS models macros)
@@ -84,6 +108,9 @@ foreach(model macro IN ZIP_LISTS models macros)
   add_library(FUNDAL::${model} ALIAS fundal-${model})
   set_target_properties(fundal-${model} PROPERTIES EXPORT_NAME ${model})
   target_link_libraries(fundal-${model} INTERFACE fundal-fortran)
+  if(TARGET fundal-gomp)
+    target_link_libraries(fundal-${model} INTERFACE fundal-gomp)
+  endif()
   target_compile_definitions(fundal-${model} INTERFACE ${macro})
   foreach(flag IN LISTS fundal_${model}_flags)
     target_compile_options(fundal-${model} INTERFACE $<$<COMPILE_LANGUAGE:Fortran>:${flag}>)
@@ -92,7 +119,7 @@ foreach(model macro IN ZIP_LISTS models macros)
   target_link_options(fundal-${model} INTERFACE ${fundal_offload_link_flags})
   fundal_fortran_package(fundal-${model} DESCRIPTION "libfundal's Fortran modules, with the flags for ${model}"
     REQUIRES fundal-fortran CFLAGS -D${macro} ${fundal_${model}_flags}
-    LIBS ${fundal_${model}_flags} ${fundal_offload_link_flags})
+    LIBS ${fundal_${model}_flags} ${fundal_offload_link_flags} ${gomp_libs})
 endforeach()
 
 add_library(fundal-heap INTERFACE)

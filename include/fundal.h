@@ -94,6 +94,12 @@ fundal_status fundal_sync(void);
 fundal_status fundal_profiler_start(void);
 fundal_status fundal_profiler_stop(void);
 
+/* On the emulated back end the program may touch device memory between these two, and finds a twin's device copy at
+ * the host array's address. Elsewhere they do nothing. Pairs may nest. In between, no thread may use a twin in any
+ * other way. gfortran's offloaded loops need neither. */
+fundal_status fundal_loops_begin(void);
+fundal_status fundal_loops_end(void);
+
 /* ---- Streams and events ------------------------------------------------------------------------------------------ */
 
 /* Handles are never reused, so one that has been destroyed is always recognised. Destroying null does nothing. */
@@ -115,6 +121,10 @@ fundal_status fundal_stream_priority_range(int* least_urgent, int* most_urgent);
  * Destroy the wrapper before the native stream. */
 fundal_status fundal_stream_wrap(fundal_stream* stream, void* native, unsigned flags);
 fundal_status fundal_stream_native(fundal_stream stream, void** native);
+
+/* A handle for the stream behind an OpenACC async queue of the calling thread. Where loops run on the CPU, they have
+ * ended when they return, and so calls on this handle block too. */
+fundal_status fundal_stream_wrap_acc_queue(fundal_stream* stream, int queue);
 
 fundal_status fundal_stream_sync(fundal_stream stream);
 fundal_status fundal_stream_query(fundal_stream stream, int* done);

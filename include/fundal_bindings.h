@@ -70,6 +70,30 @@ fundal_status fundal_reduce_finish(void* result, int reduction, const fundal_par
 /* Makes "call: detail" the thread's last error and returns `status`. A null detail keeps the last error's own. */
 fundal_status fundal_raise(fundal_status status, const char* call, const char* detail);
 
+/* ---- What the packages for loops ask of the core ----------------------------------------------------------------- */
+
+/* Says, before the first call, how the program was built. With FUNDAL_LOOPS_ON_CPU alone, the default back end is host.
+ */
+enum { FUNDAL_LOOPS_ON_CPU = 1, FUNDAL_LOOPS_OFFLOADED = 2 };
+void fundal_declare_loops(unsigned flags);
+
+/* The variables of an OpenMP or OpenACC construct, as GCC hands them to libgomp. */
+typedef struct fundal_gomp_map {
+  size_t count;
+  void** addresses;
+  const size_t* sizes;
+  const unsigned short* kinds;
+} fundal_gomp_map;
+
+/* Around an offloaded region. On the emulated back end, begin opens device memory, points the map at the twins, and
+ * gives a token; the region must then run on the host, and end before it returns. Elsewhere the token is null. */
+fundal_status fundal_gomp_region_begin(void** token, const fundal_gomp_map* map);
+fundal_status fundal_gomp_region_end(void* token);
+
+/* On the emulated back end, do for twins what an update directive, or a data directive's use_device, does on a GPU. */
+fundal_status fundal_gomp_update(const fundal_gomp_map* map);
+fundal_status fundal_gomp_use_device(const fundal_gomp_map* map);
+
 /* ---- What libfundal-mpi asks of the core ------------------------------------------------------------------------- */
 
 /* Whether the MPI library in this process takes our device memory; FUNDAL_GPU_AWARE_MPI overrides what it says. */

@@ -1,6 +1,7 @@
-!> Fourier transforms along the first dimension, by FFTW, for the host back end.
+!> Fourier transforms along the first dimension, by FFTW, for the host and emulated back ends.
 module fft
   use, intrinsic :: iso_c_binding
+  use fundal, only: dev_loops_begin, dev_loops_end
   implicit none
   private
   public :: transform, FORWARD, BACKWARD
@@ -43,7 +44,9 @@ contains
     n = size(array, 1)
     plan = fftw_plan_many_dft(1, [n], size(array)/n, c_loc(array), c_null_ptr, 1, n, c_loc(array), c_null_ptr, 1, n, &
                               direction, FFTW_ESTIMATE)
+    call dev_loops_begin() ! FFTW stands in for a GPU library here
     call fftw_execute(plan)
+    call dev_loops_end()
     call fftw_destroy_plan(plan)
   end subroutine transform
 

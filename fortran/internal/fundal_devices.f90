@@ -9,7 +9,7 @@ module fundal_devices
   public :: dev_init, dev_finalize, dev_sync, dev_backend_name, dev_is_host_fallback
   public :: dev_get_num_devices, dev_get_device_num, dev_get_host_num, dev_get_device_type, dev_set_device_num
   public :: dev_get_device_memory_info, dev_get_property_string, save_memory_status
-  public :: dev_profiler_start, dev_profiler_stop
+  public :: dev_profiler_start, dev_profiler_stop, dev_loops_begin, dev_loops_end
 
 contains
 
@@ -61,6 +61,18 @@ contains
 
     call conclude('dev_profiler_stop', fundal_profiler_stop(), ierr)
   end subroutine dev_profiler_stop
+
+  subroutine dev_loops_begin(ierr)
+    integer(int32), intent(out), optional :: ierr
+
+    call conclude('dev_loops_begin', fundal_loops_begin(), ierr)
+  end subroutine dev_loops_begin
+
+  subroutine dev_loops_end(ierr)
+    integer(int32), intent(out), optional :: ierr
+
+    call conclude('dev_loops_end', fundal_loops_end(), ierr)
+  end subroutine dev_loops_end
 
   function dev_backend_name() result(name)
     character(:), allocatable :: name

@@ -24,6 +24,14 @@ fundal_status fundal_stream_wrap(fundal_stream* stream, void* native, unsigned f
   });
 }
 
+fundal_status fundal_stream_wrap_acc_queue(fundal_stream* stream, int queue) {
+  return guarded(__func__, [&](Runtime& runtime) {
+    fundal_stream& result = required(stream, "stream");
+    const std::optional<NativeStream> native = runtime.bridge.stream_of_queue(runtime.device_choice.current(), queue);
+    result = native ? runtime.streams.wrap_stream(*native, 0) : runtime.streams.blocking_stream();
+  });
+}
+
 fundal_status fundal_stream_native(fundal_stream stream, void** native) {
   return guarded(__func__, [&](Runtime& runtime) { required(native, "native") = runtime.streams.native(stream); });
 }

@@ -56,6 +56,8 @@ struct Traits {
   const char* platform;  // as MPI libraries call it
   bool has_own_memory;   // otherwise all memory is the CPU's, and the engine takes any copy of any of it
   bool is_real_gpu;      // offloaded loops and a GPU-aware MPI can reach its memory
+
+  [[nodiscard]] bool is_emulation() const { return has_own_memory && !is_real_gpu; }
 };
 
 // What a platform knows of an address.
@@ -139,6 +141,10 @@ class Backend {
     throw Error(FUNDAL_ERR_BACKEND, "no device memory");
   }
   virtual void close_shared(int /*device*/, void* /*memory*/) {}
+
+  // Where device memory is the CPU's in disguise: whether the program may touch it.
+  virtual void open_to_host(bool /*is_open*/) {}
+
   // For any address. What the platform does not know is pageable.
   virtual Region locate(const void* address) = 0;
 

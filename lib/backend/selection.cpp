@@ -20,6 +20,7 @@ std::unique_ptr<Backend> open_named(const Settings& settings, const GpuBackends&
 }  // namespace
 
 Selection select_backend(const Settings& settings, const GpuBackends& gpus, Workers& workers) {
+  if (settings.is_host_by_package) return {open_host_backend(workers), false, "the program links package fundal-cpu"};
   if (settings.backend != "auto")
     return {open_named(settings, gpus, workers), false, "FUNDAL_BACKEND=" + settings.backend};
   if (gpus.names.empty()) return {open_host_backend(workers), false, "the library was built with no GPU back end"};

@@ -175,17 +175,20 @@ void read_other_runtimes(const Reader& reader, Settings& settings) {
 
 }  // namespace
 
-Settings read_settings() {
-  return read_settings([](const char* name) { return std::getenv(name); });
+Settings read_settings(bool loops_are_on_cpu) {
+  return read_settings([](const char* name) { return std::getenv(name); }, loops_are_on_cpu);
 }
 
-Settings read_settings(const Environment& environment) {
+Settings read_settings(const Environment& environment, bool loops_are_on_cpu) {
   constexpr std::string_view a_switch = "on/off, 1/0, true/false or yes/no";
   constexpr std::string_view a_size = "a size such as 512M, 2GiB or 1.5 GB, or a share of the device such as 25%";
 
   Settings settings;
   Reader reader(environment, settings);
-  reader.read("FUNDAL_BACKEND", "auto", settings.backend, parse_backend, "auto, cuda, hip, host or emulated");
+  settings.is_host_by_package = loops_are_on_cpu && normalised(reader.raw("FUNDAL_BACKEND")).empty();
+  if (settings.is_host_by_package) settings.backend = "host";
+  reader.read("FUNDAL_BACKEND", settings.is_host_by_package ? "host" : "auto", settings.backend, parse_backend,
+              "auto, cuda, hip, host or emulated");
   reader.read("FUNDAL_REGISTRY", "warn", settings.registry, parse_policy, "off, warn or error");
   reader.read("FUNDAL_LOG", "warn", settings.log_level, parse_log_level,
               "trace, debug, info, warn, error, critical or off");
@@ -195,6 +198,7 @@ Settings read_settings(const Environment& environment) {
   reader.read("FUNDAL_BRIDGE", "on", settings.bridge, parse_switch, a_switch);
   reader.read("FUNDAL_THREADS", "auto", settings.threads, parse_count<0, 1024>, "auto or a number from 0 to 1024");
   reader.read("FUNDAL_CHECK", "off", settings.check, parse_switch, a_switch);
+  reader.read("FUNDAL_NAME_FAULTS", "on", settings.name_faults, parse_switch, a_switch);
   reader.read("FUNDAL_EMULATED_DEVICES", "2", settings.emulated_devices, parse_count<1, 64>, "a number from 1 to 64");
   reader.read("FUNDAL_GPU_AWARE_MPI", "auto", settings.gpu_aware_mpi, parse_switch, text("auto, {}", a_switch));
   reader.read("FUNDAL_DIRECT_EXCHANGE", "on", settings.direct_exchange, parse_switch, a_switch);

@@ -26,6 +26,7 @@ struct Amount {
 
 struct Settings {
   std::string backend = "auto";
+  bool is_host_by_package = false;
   RegistryPolicy registry = RegistryPolicy::warn;
   LogLevel log_level = LogLevel::warn;
   bool pool = true;
@@ -34,6 +35,7 @@ struct Settings {
   bool bridge = true;
   std::optional<int> threads;
   bool check = false;
+  bool name_faults = true;
   std::string trace_file;
   int emulated_devices = 2;
   std::optional<bool> gpu_aware_mpi;
@@ -64,8 +66,9 @@ struct Settings {
 
 using Environment = std::function<const char*(const char* name)>;
 
-Settings read_settings();
-Settings read_settings(const Environment& environment);
+// With `loops_are_on_cpu`, the default back end is host.
+Settings read_settings(bool loops_are_on_cpu = false);
+Settings read_settings(const Environment& environment, bool loops_are_on_cpu = false);
 
 // A warning for each variable of the process that looks like a setting and is none.
 std::vector<std::string> misspelt_settings(const Settings& settings);

@@ -39,6 +39,16 @@ int Bridge::default_device() {
   return device;
 }
 
+std::optional<NativeStream> Bridge::stream_of_queue(int device, int queue) {
+  if (queue < 0) fail(FUNDAL_ERR_INVALID_ARGUMENT, "queue={} is negative", queue);
+  if (!enabled_ && on_gpu_) fail(FUNDAL_ERR_INVALID_ARGUMENT, "FUNDAL_BRIDGE=off hides the OpenACC runtime");
+  const std::scoped_lock lock(mutex_);
+  for (OffloadLink& link : links_) {
+    if (const std::optional<NativeStream> stream = link.stream_of_queue(device, queue)) return stream;
+  }
+  return std::nullopt;
+}
+
 void Bridge::slab_added(int device, Span slab) {
   if (!on_gpu_) return;
   const Mapping mapping{device, slab, pointer_to(slab.begin)};

@@ -34,6 +34,9 @@ class Bridge final : public SlabObserver, public TwinObserver {
   // The device that the program has chosen for its loops, or 0.
   int default_device();
 
+  // Nothing if OpenACC loops do not run on that device.
+  std::optional<NativeStream> stream_of_queue(int device, int queue);
+
   void slab_added(int device, Span slab) override;
   void slab_leaving(int device, Span slab) override;
   void twin_added(const Twin& twin) override;

@@ -1,5 +1,7 @@
 #include "interop/offload_link.hpp"
 
+#include "base/text.hpp"
+
 namespace fundal {
 namespace {
 
@@ -68,6 +70,18 @@ std::byte* OffloadLink::mapped_address(int device, void* host) {
   }
   const bool can_ask = openacc_reaches(device) && runtime_.acc_deviceptr != nullptr;
   return can_ask ? static_cast<std::byte*>(runtime_.acc_deviceptr(host)) : nullptr;
+}
+
+std::optional<NativeStream> OffloadLink::stream_of_queue(int device, int queue) {
+  if (!openacc_reaches(device)) return std::nullopt;
+  const bool is_cuda = backend_.traits().platform == std::string_view("cuda");
+  const auto stream_of = is_cuda ? runtime_.acc_get_cuda_stream : runtime_.acc_get_hip_stream;
+  if (stream_of != nullptr) {
+    if (!introduced_.contains(device)) select(device);
+    if (stream_of(queue) == nullptr) runtime_.acc_wait_all_async(queue);  // a queue gets its stream at its first use
+    if (NativeStream stream = stream_of(queue)) return stream;
+  }
+  fail(FUNDAL_ERR_BACKEND, "the OpenACC runtime does not give out the stream of queue {}", queue);
 }
 
 bool OffloadLink::openmp_reaches(int device) const {

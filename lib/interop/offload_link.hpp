@@ -32,6 +32,9 @@ class OffloadLink {
   // Where the program has mapped a host address to, or null.
   std::byte* mapped_address(int device, void* host);
 
+  // As in Bridge.
+  std::optional<NativeStream> stream_of_queue(int device, int queue);
+
   // False if the runtime has another mapping there.
   bool enter(const Mapping& mapping);
   void leave(const Mapping& mapping);

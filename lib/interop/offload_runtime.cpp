@@ -35,6 +35,9 @@ std::vector<OffloadRuntime> loaded_offload_runtimes() {
       find("acc_get_num_devices", runtime.acc_get_num_devices);
       find("acc_get_device_num", runtime.acc_get_device_num);
       find("acc_get_device_type", runtime.acc_get_device_type);
+      find("acc_wait_all_async", runtime.acc_wait_all_async);
+      find("acc_get_cuda_stream", runtime.acc_get_cuda_stream);
+      find("acc_get_hip_stream", runtime.acc_get_hip_stream);
       find("acc_deviceptr", runtime.acc_deviceptr);
       find("acc_map_data", runtime.acc_map_data);
       find("acc_unmap_data", runtime.acc_unmap_data);

@@ -24,6 +24,9 @@ struct OffloadRuntime {
   void* (*acc_deviceptr)(void*) = nullptr;
   void (*acc_unmap_data)(void*) = nullptr;
   void (*acc_set_device_num)(int, int) = nullptr;
+  void (*acc_wait_all_async)(int) = nullptr;
+  void* (*acc_get_cuda_stream)(int) = nullptr;
+  void* (*acc_get_hip_stream)(int) = nullptr;
 
   bool operator==(const OffloadRuntime&) const = default;
 };

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <optional>
 #include <set>
+#include <vector>
 
 #include "base/span_map.hpp"
 
@@ -35,6 +36,8 @@ class AddressTable {
   void add_twin(const Twin& twin);
   void remove_twin(const Twin& twin);
   std::optional<Twin> twin_overlapping(Span host);
+  std::vector<Twin> twins();
+  bool has_twins();
 
   // Null if neither a pair nor a twin has the address.
   void* lookup(const void* host);

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "runtime/faults.hpp"
 #include "runtime/growable.hpp"
 
 namespace fundal {
@@ -32,6 +33,7 @@ Runtime::Runtime(Settings chosen_settings, const GpuBackends& gpus)
       heaps(waits, registry, allocator, copier),
       pins(backend, waits, pools, registry),
       shared_blocks(backend, pools, registry),
+      emulated_loops(backend, table),
       streams(backend, waits, device_choice, pools) {
   if (settings.job_device && !device_choice.has_mydev()) device_choice.set_mydev(device_of_job());
 }
@@ -84,15 +86,28 @@ void Runtime::initialise(int local_rank, unsigned flags) {
   const int device = keeps_device ? device_in_force() : local_rank % backend.device_count();
   select_device(device, !keeps_device);
 
-  const bool gpu_by_default = settings.backend == "auto" && backend.traits().is_real_gpu;
-  if ((flags & FUNDAL_INIT_OFFLOAD_LOOPS) != 0 && gpu_by_default && settings.bridge && !bridge.reaches(device)) {
-    std::call_once(cpu_loops_announced_, [&] {
-      log(LogLevel::warn, text("this program's Fortran loops run on the CPU and cannot touch device arrays. Build it "
-                               "with the offload flags (package fundal-openmp or fundal-openacc), or set "
-                               "FUNDAL_BACKEND=host; FUNDAL_BACKEND={} silences this warning",
-                               backend.traits().name));
-    });
+  // A program that has the offload flags may have no loops, so it is judged at its first.
+  if ((flags & FUNDAL_INIT_OFFLOAD_LOOPS) != 0 && (declared_loops & FUNDAL_LOOPS_OFFLOADED) == 0) {
+    warn_if_loops_miss_gpu(
+        "If any of them uses one, build it with package fundal-openmp or fundal-openacc for the GPU, or with "
+        "fundal-cpu");
   }
+}
+
+void Runtime::notice_offloaded_loop() {
+  warn_if_loops_miss_gpu(
+      "It was built for offloading, but its compiler's runtime finds no GPU: install GCC's offload "
+      "compiler and plugin and configure libfundal again, or set FUNDAL_BACKEND=host");
+}
+
+void Runtime::warn_if_loops_miss_gpu(std::string_view advice) {
+  if (has_judged_loops_ || has_judged_loops_.exchange(true)) return;
+  if (settings.backend != "auto" || !backend.traits().is_real_gpu || !settings.bridge) return;
+  bridge.notice_new_runtimes();
+  if (bridge.reaches(device_choice.current())) return;
+  log(LogLevel::warn, text("this program's Fortran loops run on the CPU and cannot touch device arrays. {}. "
+                           "FUNDAL_BACKEND={} silences this warning",
+                           advice, backend.traits().name));
 }
 
 void Runtime::finalise() {
@@ -123,6 +138,8 @@ Request Runtime::request(std::size_t bytes, const fundal_alloc_options* options,
     }
     const Place place{static_cast<Space>(chosen.space), resolve_device(chosen.device)};
     announce_fallback();
+    // Not sooner, since MPI_Init and others may set handlers of their own that would not pass a fault on.
+    if (settings.name_faults && backend.traits().has_own_memory) std::call_once(faults_watched_, watch_for_faults);
     return {static_cast<int64_t>(bytes), place, streams.find(chosen.stream), label, purpose};
   } catch (const Error& error) {
     throw with_label(error, label);

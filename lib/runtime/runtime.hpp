@@ -7,6 +7,7 @@
 
 #include "backend/selection.hpp"
 #include "interop/bridge.hpp"
+#include "interop/emulated_loops.hpp"
 #include "memory/pins.hpp"
 #include "memory/shared_blocks.hpp"
 #include "objects/heap.hpp"
@@ -32,6 +33,7 @@ struct Runtime {
   // What fundal_init does: the host-fallback policy.
   void initialise(int local_rank, unsigned flags);
   void finalise();
+  void notice_offloaded_loop();
 
   // Checks and completes the caller's options, which may be null or from another version of the header.
   Request request(std::size_t bytes, const fundal_alloc_options* options, Purpose purpose = Purpose::array);
@@ -64,6 +66,7 @@ struct Runtime {
   Heaps heaps;
   Pins pins;
   SharedBlocks shared_blocks;
+  EmulatedLoops emulated_loops;
   Streams streams;
   Handles<fundal_batch, std::shared_ptr<Batch>> batches{"batch"};
   Handles<fundal_index, std::shared_ptr<Index>> indices{"index"};
@@ -74,10 +77,15 @@ struct Runtime {
   int device_of_job();
   int device_in_force();
   void announce_fallback();
+  void warn_if_loops_miss_gpu(std::string_view advice);
 
   std::once_flag fallback_announced_;
-  std::once_flag cpu_loops_announced_;
+  std::atomic<bool> has_judged_loops_{false};
+  std::once_flag faults_watched_;
 };
+
+// The flags of fundal_declare_loops.
+inline std::atomic<unsigned> declared_loops{0};
 
 // Starts the library if need be. A start that fails is tried again by the next call.
 Runtime& runtime();

@@ -37,6 +37,8 @@ fundal_stream Streams::wrap_stream(NativeStream native, unsigned flags) {
   return stream;
 }
 
+fundal_stream Streams::blocking_stream() { return streams_.add(nullptr, false, {device_choice_.current(), true}); }
+
 void Streams::destroy(fundal_stream stream) {
   const auto found = streams_.get(stream);
   const Queue doomed{found.facts.device, found.native};
@@ -49,7 +51,10 @@ void Streams::destroy(fundal_stream stream) {
 }
 
 OptionalStream Streams::find(fundal_stream stream) {
-  return stream == nullptr ? std::nullopt : std::optional(queue(stream));
+  if (stream == nullptr) return std::nullopt;
+  const auto found = streams_.get(stream);
+  if (found.facts.blocks) return std::nullopt;
+  return waits_.as_of_now({found.facts.device, found.native});
 }
 
 Queue Streams::queue(fundal_stream stream) {

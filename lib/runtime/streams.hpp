@@ -18,9 +18,11 @@ class Streams {
 
   fundal_stream create_stream(unsigned flags, int priority);
   fundal_stream wrap_stream(NativeStream native, unsigned flags);
+  // One on which every call blocks.
+  fundal_stream blocking_stream();
   void destroy(fundal_stream stream);
 
-  // Nothing for the null handle.
+  // Nothing for the null handle, or one that blocks.
   OptionalStream find(fundal_stream stream);
 
   // In these, the null handle is the current device's default stream.
@@ -44,6 +46,7 @@ class Streams {
  private:
   struct Stream {
     int device;
+    bool blocks = false;
   };
 
   struct Event {

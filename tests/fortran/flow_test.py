@@ -26,9 +26,10 @@ def solve(cells, time, ranks=1, backend=BACKEND):
         return error, array.array("d", pathlib.Path(folder, "field").read_bytes()), run.stdout.splitlines()[-2]
 
 
-order = math.log2(solve(48, 0.04)[0] / solve(96, 0.04)[0])
-print(f"order of convergence: {order:.2f}")
-assert 5.5 < order < 6.5
+if BACKEND != "emulated":  # which is held to the host's bits below
+    order = math.log2(solve(48, 0.04)[0] / solve(96, 0.04)[0])
+    print(f"order of convergence: {order:.2f}")
+    assert 5.5 < order < 6.5
 
 reference = solve(27, 0.3, backend="host")[1]
 assert len(reference) == 5 * 27**3
@@ -38,5 +39,5 @@ for ranks in (1, 2, 4):
     masses.add(mass)
     difference = max(abs(a - b) for a, b in zip(field, reference, strict=True))
     print(f"{mass}; largest difference from one rank on the host: {difference:.1e}")
-    assert difference <= (0 if BACKEND == "host" else 1e-12)
+    assert difference <= (0 if BACKEND in ("host", "emulated") else 1e-12)
 assert len(masses) == 1 and masses.pop().startswith("mass")

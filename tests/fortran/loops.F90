@@ -1,7 +1,7 @@
 #include "fundal.H"
 !> The program's loops reach our memory under each kind of data clause, and allocate from a heap.
 program loops
-  use, intrinsic :: iso_c_binding, only: c_ptr, c_associated, c_f_pointer, c_int
+  use, intrinsic :: iso_c_binding, only: c_ptr, c_associated, c_f_pointer
   use, intrinsic :: iso_fortran_env, only: int64
   use checks
   use fundal
@@ -28,8 +28,8 @@ program loops
   call clauses(FUNDAL_SPACE_MANAGED)
   call heap_blocks_never_overlap(256*1024_int64)
   call heap_blocks_never_overlap(64*1024*1024_int64)
-#if defined(DEV_OAC) && defined(__GFORTRAN__)
-  if (devtype == FUNDAL_DEVICE_GPU) call shares_a_queue()
+#ifdef DEV_OAC
+  call shares_a_queue()
 #endif
 
 contains
@@ -99,23 +99,17 @@ contains
     end do
   end subroutine take_blocks
 
-#if defined(DEV_OAC) && defined(__GFORTRAN__)
+#ifdef DEV_OAC
   subroutine shares_a_queue()
-    interface
-      type(c_ptr) function acc_get_cuda_stream(queue) bind(c)
-        import
-        integer(c_int), value :: queue
-      end function acc_get_cuda_stream
-    end interface
     type(dev_stream) :: queue
 
-    call dev_alloc(d, [N], init_value=1)
+    call queue%wrap_acc_queue(1)
+    call dev_alloc(d, [N], init_value=0)
+    call dev_fill(d, 1, stream=queue)
     !$acc parallel loop async(1) present(d)
     do i = 1, N
       d(i) = d(i) + i
     end do
-    call queue%wrap(acc_get_cuda_stream(1))
-    call check(c_associated(queue%native()), 'the queue has a stream')
     call dev_copy(host, d, stream=queue)
     call check(all(host == [(1 + i, i=1, N)]), 'a copy on an OpenACC queue follows its loops')
     !$acc wait(1)

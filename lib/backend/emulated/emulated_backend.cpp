@@ -93,6 +93,11 @@ class EmulatedBackend final : public Backend, private Engine {
 
   void close_shared(int device, void* memory) override { release({Space::device, device}, memory); }
 
+  void open_to_host(bool is_open) override {
+    const std::scoped_lock lock(mutex_);
+    memory_.open_to_host(is_open);
+  }
+
   Region locate(const void* address) override {
     const auto call = enter();
     return memory_.locate(address);

@@ -37,7 +37,9 @@ struct KeyContents {
 }  // namespace
 
 HiddenMemory::HiddenMemory(int devices)
-    : file_(memfd_create("fundal-emulated", MFD_CLOEXEC)), used_(static_cast<std::size_t>(devices)) {}
+    : protection_(PROT_NONE),
+      file_(memfd_create("fundal-emulated", MFD_CLOEXEC)),
+      used_(static_cast<std::size_t>(devices)) {}
 
 HiddenMemory::~HiddenMemory() {
   for (const auto& [begin, entry] : regions_) {
@@ -64,7 +66,7 @@ void* HiddenMemory::allocate(Place place, int64_t bytes) {
 }
 
 void* HiddenMemory::map_twice(Mapping mapping, int file, int64_t bytes) {
-  std::byte* const memory = map(bytes, PROT_NONE, file, mapping.offset);
+  std::byte* const memory = map(bytes, protection_, file, mapping.offset);
   mapping.alias = map(bytes, PROT_READ | PROT_WRITE, file, mapping.offset);
   if (memory == nullptr || mapping.alias == nullptr) {
     unmap(memory, mapping.alias, bytes);
@@ -106,6 +108,16 @@ void* HiddenMemory::open_shared(int device, const SharingKey& key) {
   close(file);
   if (memory == nullptr) fail(FUNDAL_ERR_BACKEND, "emulated: {} cannot be mapped", path);
   return memory;
+}
+
+void HiddenMemory::open_to_host(bool is_open) {
+  protection_ = is_open ? PROT_READ | PROT_WRITE : PROT_NONE;
+  for (const auto& [begin, entry] : regions_) {
+    if (entry.value.place.space != Space::device) continue;
+    if (mprotect(pointer_to(begin), static_cast<std::size_t>(entry.span.size()), protection_) != 0) {
+      fail(FUNDAL_ERR_BACKEND, "emulated: the system would not change the protection of device memory");
+    }
+  }
 }
 
 void HiddenMemory::pin(void* host, int64_t bytes) {

@@ -20,6 +20,7 @@ class HiddenMemory {
   SharingKey share(void* memory);
   static int device_of(const SharingKey& key);
   void* open_shared(int device, const SharingKey& key);
+  void open_to_host(bool is_open);
   void pin(void* host, int64_t bytes);
   void unpin(void* host);
 
@@ -39,6 +40,7 @@ class HiddenMemory {
 
   void* map_twice(Mapping mapping, int file, int64_t bytes);
 
+  int protection_;  // of the program's mappings
   int file_;
   int64_t file_bytes_ = 0;  // only grows; what is released becomes a hole
 
