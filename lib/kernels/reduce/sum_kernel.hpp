@@ -27,9 +27,10 @@ struct PartialSum {
   int64_t digits[kSumDigits];  // from `first_digit` on, of either sign
 };
 
-// The two signs are kept apart, so that a carry rarely runs on.
+// Carries are counted apart and never passed on, so that no addition waits for another.
 struct SharedDigits {
   std::uint32_t by_sign[2][kSumDigits];
+  std::uint32_t carries[kSumDigits];  // into each digit; negative ones wrap
   std::uint32_t specials[kSpecials];
 
   template <class Block>
@@ -48,14 +49,21 @@ struct SharedDigits {
     const std::uint64_t significand = exponent == 0 ? fraction : fraction | kHiddenBit;
     const unsigned lowest_bit = exponent == 0 ? 0 : exponent - 1;
     const unsigned shift = lowest_bit % 32;
-    auto digit = static_cast<std::uint32_t>(significand << shift);
-    std::uint64_t higher = significand >> (32 - shift);
-    for (std::uint32_t* place = by_sign[sign] + lowest_bit / 32; digit != 0 || higher != 0; ++place) {
-      const bool carries = block.add_atomically(*place, digit) + digit < digit;
-      higher += carries ? 1 : 0;
-      digit = static_cast<std::uint32_t>(higher);
-      higher >>= 32U;
+    const unsigned first = lowest_bit / 32;
+    const std::uint64_t higher = significand >> (32 - shift);
+    const std::uint32_t parts[] = {std::uint32_t(significand << shift), std::uint32_t(higher),
+                                   std::uint32_t(higher >> 32U)};
+    std::uint32_t sums[3];
+    FUNDAL_UNROLL
+    for (unsigned k = 0; k < 3; ++k) sums[k] = block.add_atomically(by_sign[sign][first + k], parts[k]) + parts[k];
+    FUNDAL_UNROLL
+    for (unsigned k = 0; k < 3; ++k) {
+      if (sums[k] < parts[k]) block.add_atomically(carries[first + k + 1], sign == 0 ? 1 : UINT32_MAX);
     }
+  }
+
+  [[nodiscard]] FUNDAL_DEVICE int64_t value_of(int digit) const {
+    return int64_t{by_sign[0][digit]} - by_sign[1][digit] + static_cast<std::int32_t>(carries[digit]);
   }
 
   // A thread for each digit, so that they cross the bus together.
@@ -64,11 +72,11 @@ struct SharedDigits {
     int end = 0;
     FUNDAL_UNROLL
     for (int k = 0; k < kSumDigits; ++k) {
-      if (by_sign[0][k] == by_sign[1][k]) continue;
+      if (value_of(k) == 0) continue;
       first = smaller(first, k);
       end = k + 1;
     }
-    if (digit >= first && digit < end) partial.digits[digit - first] = int64_t{by_sign[0][digit]} - by_sign[1][digit];
+    if (digit >= first && digit < end) partial.digits[digit - first] = value_of(digit);
     if (digit != 0) return;
     partial.first_digit = static_cast<std::int16_t>(first);
     partial.digit_count = static_cast<std::int16_t>(end > first ? end - first : 0);
@@ -156,6 +164,7 @@ struct SumKernel {
     block.each_thread([&](int thread) {
       auto* const words = reinterpret_cast<std::uint32_t*>(&shared.digits);
       constexpr int kWords = sizeof(SharedDigits) / sizeof(std::uint32_t);
+      static_assert(kWords <= kBlockThreads);
       if (thread < kWords) words[thread] = 0;
     });
     block.barrier();
@@ -175,7 +184,9 @@ struct SumKernel {
           for (int other = thread + collectors; other < plan.threads; other += collectors) {
             sum.add(block, shared.digits, shared.sums[other].levels);
           }
-          for (const double level : sum.levels) shared.digits.add(block, level);
+          for (const double level : sum.levels) {
+            if (level != 0) shared.digits.add(block, level);
+          }
         },
         collectors);
     block.barrier();
