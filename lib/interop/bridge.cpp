@@ -14,7 +14,7 @@ void Bridge::search() {
   const std::scoped_lock lock(mutex_);
   for (const OffloadRuntime& runtime : runtimes) {
     if (std::ranges::find(links_, runtime, &OffloadLink::runtime) != links_.end()) continue;
-    OffloadLink& link = links_.emplace_back(backend_, on_gpu_, runtime);
+    OffloadLink& link = links_.emplace_back(backend_, rules_, runtime);
     if (!on_gpu_ || selected_) link.select(selected_.value_or(0));
     for (const auto& [key, mapping] : mappings_) enter_or_warn(link, mapping);
   }
@@ -58,6 +58,11 @@ void Bridge::slab_added(int device, Span slab) {
 }
 
 void Bridge::slab_leaving(int /*device*/, Span slab) { remove({slab.begin, false}); }
+
+bool Bridge::loops_use_host_arrays(int device) {
+  const std::scoped_lock lock(mutex_);
+  return std::ranges::any_of(links_, [&](OffloadLink& link) { return link.shares_host_memory(device); });
+}
 
 void Bridge::twin_added(const Twin& twin) {
   if (!on_gpu_) return;

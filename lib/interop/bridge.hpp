@@ -18,8 +18,8 @@ namespace fundal {
 
 class Bridge final : public SlabObserver, public TwinObserver {
  public:
-  // Unless `on_gpu`, loops are kept on the host.
-  Bridge(Backend& backend, bool on_gpu, bool enabled) : backend_(backend), on_gpu_(on_gpu), enabled_(enabled) {}
+  Bridge(Backend& backend, BridgeRules rules, bool enabled)
+      : backend_(backend), rules_(std::move(rules)), on_gpu_(rules_.side == LoopSide::gpu), enabled_(enabled) {}
 
   void notice_new_runtimes() {
     if (enabled_ && libraries_loaded() != libraries_seen_.load(std::memory_order_acquire)) search();
@@ -39,6 +39,7 @@ class Bridge final : public SlabObserver, public TwinObserver {
 
   void slab_added(int device, Span slab) override;
   void slab_leaving(int device, Span slab) override;
+  bool loops_use_host_arrays(int device) override;
   void twin_added(const Twin& twin) override;
   void twin_leaving(const Twin& twin) override;
   std::byte* mapped_address(int device, void* host) override;
@@ -51,6 +52,7 @@ class Bridge final : public SlabObserver, public TwinObserver {
   static void enter_or_warn(OffloadLink& link, const Mapping& mapping);
 
   Backend& backend_;
+  BridgeRules rules_;
   bool on_gpu_;
   bool enabled_;
   std::atomic<std::uint64_t> libraries_seen_{0};

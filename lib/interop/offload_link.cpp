@@ -1,25 +1,45 @@
 #include "interop/offload_link.hpp"
 
+#include <algorithm>
+
+#include "base/cleanup.hpp"
+#include "base/log.hpp"
 #include "base/text.hpp"
 
 namespace fundal {
 namespace {
 
-// GCC and NVIDIA agree on these values of acc_device_t.
+// Values of acc_device_t in GCC. To NVIDIA's runtime the second means its own GPUs, which serves as well.
 constexpr int kAccHost = 2;
 constexpr int kAccNotHost = 4;
+constexpr int kAccNvidia = 5;
+constexpr int kAccRadeon = 8;
 
 }  // namespace
 
 void OffloadLink::select(int device) {
-  if (!on_gpu_) {
-    if (runtime_.omp_set_default_device != nullptr) runtime_.omp_set_default_device(runtime_.omp_get_initial_device());
-    // With its number, or libgomp would look for host number ACC_DEVICE_NUM, and end the program.
-    if (runtime_.acc_set_device_num != nullptr) runtime_.acc_set_device_num(0, kAccHost);
+  if (rules_.side == LoopSide::gpu) {
+    if (kinship_with(device) != Kinship::none) send_loops_to(device);
     return;
   }
-  // libgomp adopts the context that is current when it opens a device. OpenACC must be the one to open it, or its
-  // first loop stops with "device already active".
+  if (rules_.side == LoopSide::host_for_want_of_gpu && has_foreign_gpu()) return;
+  if (runtime_.omp_set_default_device != nullptr) runtime_.omp_set_default_device(runtime_.omp_get_initial_device());
+  // With its number, or libgomp would look for host number ACC_DEVICE_NUM, and end the program.
+  if (runtime_.acc_set_device_num != nullptr) runtime_.acc_set_device_num(0, kAccHost);
+}
+
+bool OffloadLink::has_foreign_gpu() const {
+  if (runtime_.acc_get_num_devices == nullptr || runtime_.acc_get_num_devices(kAccNotHost) == 0) {
+    return runtime_.omp_get_num_devices != nullptr && runtime_.omp_get_num_devices() > 0;
+  }
+  const int type = runtime_.acc_get_device_type();
+  const char* const backend = type == kAccRadeon ? "hip" : type == kAccNvidia || type == kAccNotHost ? "cuda" : "";
+  return type != kAccHost && std::ranges::find(rules_.gpu_backends, backend) == rules_.gpu_backends.end();
+}
+
+// libgomp adopts the context that is current when it opens a device. OpenACC must be the one to open it, or its first
+// loop stops with "device already active".
+void OffloadLink::send_loops_to(int device) {
   const bool openacc = openacc_reaches(device);
   const bool openmp = openmp_reaches(device);
   if (openacc || openmp) backend_.set_current_device(device);
@@ -39,8 +59,8 @@ int OffloadLink::default_device() const {
 bool OffloadLink::enter(const Mapping& mapping) {
   void* const start = pointer_to(mapping.addresses.begin);
   const auto bytes = static_cast<std::size_t>(mapping.addresses.size());
+  if (kinship_with(mapping.device) != Kinship::same) return true;
   if (openmp_reaches(mapping.device)) {
-    introduce(mapping.device);
     if (runtime_.omp_target_is_present(start, mapping.device) != 0 ||
         runtime_.omp_target_associate_ptr(start, mapping.memory, bytes, 0, mapping.device) != 0) {
       return false;
@@ -64,7 +84,7 @@ void OffloadLink::leave(const Mapping& mapping) {
 }
 
 std::byte* OffloadLink::mapped_address(int device, void* host) {
-  if (openmp_reaches(device)) introduce(device);
+  if (kinship_with(device) != Kinship::same) return nullptr;
   if (openmp_reaches(device) && runtime_.omp_get_mapped_ptr != nullptr) {
     return static_cast<std::byte*>(runtime_.omp_get_mapped_ptr(host, device));
   }
@@ -73,11 +93,10 @@ std::byte* OffloadLink::mapped_address(int device, void* host) {
 }
 
 std::optional<NativeStream> OffloadLink::stream_of_queue(int device, int queue) {
-  if (!openacc_reaches(device)) return std::nullopt;
+  if (!openacc_reaches(device) || kinship_with(device) == Kinship::none) return std::nullopt;
   const bool is_cuda = backend_.traits().platform == std::string_view("cuda");
   const auto stream_of = is_cuda ? runtime_.acc_get_cuda_stream : runtime_.acc_get_hip_stream;
   if (stream_of != nullptr) {
-    if (!introduced_.contains(device)) select(device);
     if (stream_of(queue) == nullptr) runtime_.acc_wait_all_async(queue);  // a queue gets its stream at its first use
     if (NativeStream stream = stream_of(queue)) return stream;
   }
@@ -85,29 +104,75 @@ std::optional<NativeStream> OffloadLink::stream_of_queue(int device, int queue) 
 }
 
 bool OffloadLink::openmp_reaches(int device) const {
-  return on_gpu_ && runtime_.omp_get_num_devices != nullptr && device < runtime_.omp_get_num_devices();
+  return rules_.side == LoopSide::gpu && runtime_.omp_get_num_devices != nullptr &&
+         device < runtime_.omp_get_num_devices();
 }
 
 bool OffloadLink::openacc_reaches(int device) const {
-  return on_gpu_ && runtime_.acc_get_num_devices != nullptr && device < runtime_.acc_get_num_devices(kAccNotHost) &&
-         runtime_.acc_get_device_type() != kAccHost;
+  return rules_.side == LoopSide::gpu && runtime_.acc_get_num_devices != nullptr &&
+         device < runtime_.acc_get_num_devices(kAccNotHost) && runtime_.acc_get_device_type() != kAccHost;
 }
 
-// Opens a device in the runtime the right way before a mapping opens it the wrong way.
-void OffloadLink::introduce(int device) {
-  if (introduced_.contains(device)) return;
+// Also opens the device in the runtime the right way, before a mapping opens it the wrong way.
+OffloadLink::Kinship OffloadLink::kinship_with(int device) {
+  if (const auto known = kinships_.find(device); known != kinships_.end()) return known->second;
+  if (!reaches(device)) return Kinship::none;
+
+  // Asking about a device must not move the program's loops there.
   const int current = backend_.current_device();
-  const int openmp_device = runtime_.omp_get_default_device();
+  const int openmp_device = openmp_reaches(device) ? runtime_.omp_get_default_device() : 0;
   const int openacc_device =
       openacc_reaches(device) ? runtime_.acc_get_device_num(runtime_.acc_get_device_type()) : device;
-  select(device);
-  // Allocating on another device must not move the program's loops there.
-  if (current != device) {
-    if (openacc_device != device && openacc_reaches(openacc_device)) select(std::max(openacc_device, 0));
-    runtime_.omp_set_default_device(openmp_device);
+  send_loops_to(device);
+  const Kinship kinship = kinships_[device] = examine(device);
+  if (current != device || kinship == Kinship::none) {
+    if (openacc_device != device && openacc_reaches(openacc_device)) {
+      const int earlier = std::max(openacc_device, 0);
+      if (earlier < backend_.device_count()) backend_.set_current_device(earlier);
+      runtime_.acc_set_device_num(earlier, runtime_.acc_get_device_type());
+    }
+    if (openmp_reaches(device)) runtime_.omp_set_default_device(openmp_device);
     backend_.set_current_device(current);
   }
-  introduced_.insert(device);
+  return kinship;
+}
+
+OffloadLink::Kinship OffloadLink::examine(int device) {
+  const auto warn_once = [&](const std::string& message) {
+    if (!std::exchange(has_warned_, true)) log(LogLevel::warn, message);
+  };
+  const int never_mapped = 0;
+  if (openmp_reaches(device) && runtime_.omp_target_is_present(&never_mapped, device) != 0) {
+    return Kinship::shares_host_memory;
+  }
+  const Place place = place_of_its_memory(device);
+  if (!place.on_gpu()) {
+    warn_once(
+        text("the offload runtime's device {} is not a GPU of the {} back end, so its loops cannot use our arrays. "
+             "Build the program for that GPU, or set FUNDAL_BACKEND=host",
+             device, backend_.traits().name));
+    return Kinship::none;
+  }
+  // ROCm may call any of the runtime's memory device 0's, so the two must also count alike.
+  const int count = openmp_reaches(device) ? runtime_.omp_get_num_devices() : runtime_.acc_get_num_devices(kAccNotHost);
+  const bool trusts_place = backend_.traits().platform != std::string_view("rocm");
+  if (place.device != device || (!trusts_place && count != backend_.device_count())) {
+    warn_once(
+        text("the offload runtime's device {0} may not be our device {0}, so loops may miss our arrays. Choose "
+             "GPUs with CUDA_VISIBLE_DEVICES or ROCR_VISIBLE_DEVICES, which both follow, and not with "
+             "HIP_VISIBLE_DEVICES",
+             device));
+  }
+  return Kinship::same;
+}
+
+// A runtime that cannot spare a byte is given the benefit of the doubt.
+Place OffloadLink::place_of_its_memory(int device) {
+  const bool openmp = openmp_reaches(device);
+  void* const probe = openmp ? runtime_.omp_target_alloc(1, device) : runtime_.acc_malloc(1);
+  if (probe == nullptr) return {Space::device, device};
+  const Cleanup release([&] { openmp ? runtime_.omp_target_free(probe, device) : runtime_.acc_free(probe); });
+  return backend_.locate(probe).place;
 }
 
 }  // namespace fundal

@@ -25,6 +25,8 @@ std::vector<OffloadRuntime> loaded_offload_runtimes() {
       find("omp_target_disassociate_ptr", runtime.omp_target_disassociate_ptr);
       find("omp_target_is_present", runtime.omp_target_is_present);
       find("omp_get_mapped_ptr", runtime.omp_get_mapped_ptr);
+      find("omp_target_alloc", runtime.omp_target_alloc);
+      find("omp_target_free", runtime.omp_target_free);
       find("omp_get_num_devices", runtime.omp_get_num_devices);
       find("omp_get_initial_device", runtime.omp_get_initial_device);
       find("omp_get_default_device", runtime.omp_get_default_device);
@@ -38,6 +40,8 @@ std::vector<OffloadRuntime> loaded_offload_runtimes() {
       find("acc_wait_all_async", runtime.acc_wait_all_async);
       find("acc_get_cuda_stream", runtime.acc_get_cuda_stream);
       find("acc_get_hip_stream", runtime.acc_get_hip_stream);
+      find("acc_malloc", runtime.acc_malloc);
+      find("acc_free", runtime.acc_free);
       find("acc_deviceptr", runtime.acc_deviceptr);
       find("acc_map_data", runtime.acc_map_data);
       find("acc_unmap_data", runtime.acc_unmap_data);

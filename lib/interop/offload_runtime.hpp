@@ -17,6 +17,10 @@ struct OffloadRuntime {
   int (*omp_target_disassociate_ptr)(const void*, int) = nullptr;
   int (*omp_target_is_present)(const void*, int) = nullptr;
   void* (*omp_get_mapped_ptr)(const void*, int) = nullptr;  // OpenMP 5.1; libgomp has it from GCC 13
+  void* (*omp_target_alloc)(std::size_t, int) = nullptr;
+  void (*omp_target_free)(void*, int) = nullptr;
+  void* (*acc_malloc)(std::size_t) = nullptr;
+  void (*acc_free)(void*) = nullptr;
   int (*acc_get_num_devices)(int) = nullptr;
   int (*acc_get_device_type)() = nullptr;
   int (*acc_get_device_num)(int) = nullptr;

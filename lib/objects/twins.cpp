@@ -41,7 +41,7 @@ void Twins::create(const View& host, const void* element, Request request) {
     return;
   }
 
-  const bool on_host = !traits_.has_own_memory;
+  const bool on_host = !traits_.has_own_memory || observer_.loops_use_host_arrays(request.place.device);
   const Twin twin{span, on_host ? pointer_to(span.begin) : allocator_.allocate(request), request.place.device};
   Cleanup undo([&] {
     if (has_own_memory(twin)) allocator_.free(twin.device_address, std::nullopt, Purpose::twin);

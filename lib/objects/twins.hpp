@@ -11,6 +11,9 @@ class TwinObserver {
  public:
   virtual ~TwinObserver() = default;
 
+  // On a device that shares memory with the host, a twin is its host array.
+  virtual bool loops_use_host_arrays(int device) = 0;
+
   // May refuse the twin, by throwing.
   virtual void twin_added(const Twin& twin) = 0;
   virtual void twin_leaving(const Twin& twin) = 0;

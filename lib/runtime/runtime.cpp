@@ -6,6 +6,14 @@
 #include "runtime/growable.hpp"
 
 namespace fundal {
+namespace {
+
+LoopSide side_for_loops(const Selection& selection, const Settings& settings) {
+  if (selection.backend->traits().is_real_gpu) return LoopSide::gpu;
+  return selection.is_fallback && settings.host_requested_by.empty() ? LoopSide::host_for_want_of_gpu : LoopSide::host;
+}
+
+}  // namespace
 
 Runtime::Runtime(Settings chosen_settings, const GpuBackends& gpus)
     : settings(std::move(chosen_settings)),
@@ -16,7 +24,7 @@ Runtime::Runtime(Settings chosen_settings, const GpuBackends& gpus)
       trace(settings.trace_file.empty() ? nullptr : std::make_unique<Trace>(settings.trace_file)),
       waits(backend),
       device_choice(backend),
-      bridge(backend, backend.traits().is_real_gpu, settings.bridge),
+      bridge(backend, {side_for_loops(selection, settings), gpus.names}, settings.bridge),
       pools(backend, waits, settings, bridge),
       registry(backend.device_count()),
       executor(backend, waits, device_choice, pools, workers),

@@ -24,7 +24,7 @@ Twin twin_on(int device) { return {kHostArray, pointer_to(kSlab.begin), device};
 
 TEST_CASE("A runtime that is loaded late is told of the device, the slabs and the twins", "[.bridge_late]") {
   const auto backend = open_emulated_backend(2);
-  Bridge bridge(*backend, true, true);
+  Bridge bridge(*backend, {LoopSide::gpu}, true);
   bridge.notice_new_runtimes();
   bridge.select(1);
   bridge.slab_added(1, kSlab);
@@ -52,7 +52,7 @@ TEST_CASE("A runtime that is loaded late is told of the device, the slabs and th
 TEST_CASE("The bridge leaves the program's device and its own mappings alone", "[.bridge_early]") {
   FakeOffload& fake = load(FAKE_OFFLOAD);
   const auto backend = open_emulated_backend(2);
-  Bridge bridge(*backend, true, true);
+  Bridge bridge(*backend, {LoopSide::gpu}, true);
   bridge.notice_new_runtimes();
   bridge.slab_added(1, kSlab);
   CHECK(fake.openmp_device + fake.openacc_device + backend->current_device() == 0);
@@ -63,8 +63,53 @@ TEST_CASE("The bridge leaves the program's device and its own mappings alone", "
   CHECK_THROWS_AS(bridge.twin_added(twin_on(0)), Error);
   CHECK(fake.table[pointer_to(kHostArray.begin)] == &fake);
 
-  Bridge without_gpu(*backend, false, true);
+  Bridge without_gpu(*backend, {LoopSide::host}, true);
   without_gpu.notice_new_runtimes();
   CHECK(fake.openmp_device == 2);
   CHECK(fake.openacc_type == 2);
+}
+
+TEST_CASE("A runtime that numbers the GPUs otherwise is used, with one warning", "[.bridge_renumbered]") {
+  FakeOffload& fake = load(FAKE_OFFLOAD);
+  const auto backend = open_emulated_backend(3);
+  fake.own_memory = backend->allocate({Space::device, 2}, MiB);
+  Bridge bridge(*backend, {LoopSide::gpu}, true);
+  bridge.notice_new_runtimes();
+  bridge.select(0);
+  bridge.select(1);
+  CHECK(fake.openmp_device == 1);
+}
+
+TEST_CASE("Another maker's GPU is left alone, unless the host was asked for", "[.bridge_foreign]") {
+  FakeOffload& fake = load(FAKE_OFFLOAD);
+  fake.own_memory = &fake;
+  fake.openacc_type = 8;  // acc_device_radeon
+  const auto backend = open_emulated_backend(2);
+  for (const LoopSide side : {LoopSide::gpu, LoopSide::host_for_want_of_gpu}) {
+    Bridge bridge(*backend, {side, {"cuda"}}, true);
+    bridge.notice_new_runtimes();
+    bridge.select(1);
+    bridge.slab_added(1, kSlab);
+    CHECK(fake.openmp_device + fake.openacc_device == 0);
+    CHECK(fake.openacc_type == 8);
+    CHECK(fake.table.empty());
+  }
+  Bridge with_that_maker(*backend, {LoopSide::host_for_want_of_gpu, {"hip"}}, true);
+  with_that_maker.notice_new_runtimes();
+  CHECK(fake.openacc_type == 2);
+}
+
+TEST_CASE("A GPU that shares the host's memory gets no table, and its twins are their host arrays",
+          "[.bridge_shared]") {
+  FakeOffload& fake = load(FAKE_OFFLOAD);
+  fake.shares_host_memory = true;
+  const auto backend = open_emulated_backend(2);
+  Bridge bridge(*backend, {LoopSide::gpu}, true);
+  bridge.notice_new_runtimes();
+  bridge.select(1);
+  bridge.slab_added(1, kSlab);
+  bridge.twin_added(twin_on(1));
+  CHECK(fake.openmp_device == 1);
+  CHECK(fake.table.empty());
+  CHECK(bridge.loops_use_host_arrays(1));
 }
