@@ -14,7 +14,9 @@ const char* advice(int code) {
   if (code == 700 || code == 702 || code == 710 || (code >= 714 && code <= 719)) {
     return "; this usually comes from one of the program's own kernels, and the GPU stays unusable until it ends";
   }
-  if (code == 209 || code == 222) return "; the library was not built for this GPU's architecture";
+  const bool is_rocm_without_code = vendor::kIsAmd && (code == 98 || code == 218);
+  if (code == 209 || code == 222 || is_rocm_without_code)
+    return "; the library was not built for this GPU's architecture";
   return "";
 }
 
@@ -35,7 +37,8 @@ bool is_expected(vendor::Status status, vendor::Status expected, const char* act
     check(status, action);
     return false;
   }
-  static_cast<void>(GPU(GetLastError)());
+  // "Not ready" is never stored as the last error, so reading that would only erase one of the program's own.
+  if (status != GPU(ErrorNotReady)) static_cast<void>(GPU(GetLastError)());
   return true;
 }
 

@@ -8,6 +8,7 @@
 #include "backend/gpu/graphs.hpp"
 #include "backend/gpu/kernels.hpp"
 #include "backend_version.hpp"
+#include "base/architectures.hpp"
 #include "base/invariant.hpp"
 
 namespace fundal {
@@ -249,7 +250,7 @@ class GpuBackend final : public Backend, private Engine {
     check(GPU(DeviceCanAccessPeer)(&possible, device, peer), "asking for peer access");
     if (possible == 0) return false;
     const vendor::Status status = GPU(DeviceEnablePeerAccess)(peer, 0);
-    static_cast<void>(GPU(GetLastError)());
+    if (status != GPU(Success)) static_cast<void>(GPU(GetLastError)());
     return status == GPU(Success) || status == GPU(ErrorPeerAccessAlreadyEnabled);
   }
 
@@ -277,7 +278,16 @@ extern "C" fundal::Backend* fundal_open_backend(int version, char* reason, std::
 
   int count = 0;
   const fundal::vendor::Status status = GPU(GetDeviceCount)(&count);
-  if (status == GPU(Success) && count > 0) return new fundal::GpuBackend(count);
+  if (status == GPU(Success) && count > 0) {
+    std::string architecture;
+    for (int device = 0; device < count; ++device) {
+      architecture = fundal::vendor::architecture_of(device);
+      if (architecture.empty() || fundal::has_code_for(FUNDAL_ARCHITECTURES, architecture))
+        return new fundal::GpuBackend(count);
+    }
+    return refuse("it has code for " FUNDAL_ARCHITECTURES " but not for this GPU; rebuild libfundal with -D" +
+                  std::string(fundal::vendor::kArchitectureSetting) + "=" + architecture);
+  }
   static_cast<void>(GPU(GetLastError)());
   const std::string cause = status == GPU(ErrorInsufficientDriver) ? "no driver, or one that is too old"
                             : status == GPU(ErrorNoDevice) || status == GPU(Success) ? "no GPU is visible"

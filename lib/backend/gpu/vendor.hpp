@@ -2,7 +2,10 @@
 #pragma once
 
 #ifdef FUNDAL_HIP
-#ifdef __HIPCC__
+#ifdef __HIP_PLATFORM_NVIDIA__
+#include "backend/gpu/hip_over_cuda.hpp"
+#endif
+#if defined(__HIPCC__) || defined(__CUDACC__)
 #include <hip/hip_runtime.h>
 #else
 #include <hip/hip_runtime_api.h>
@@ -32,7 +35,7 @@
 #endif
 
 // Lets a kernel index its plan where it lies, without a private copy for each thread.
-#ifdef FUNDAL_HIP
+#if !defined(__CUDACC__) || (defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 700)
 #define FUNDAL_IN_PLACE
 #else
 #define FUNDAL_IN_PLACE __grid_constant__
@@ -85,11 +88,36 @@ using Status = GPU(Error_t);
 
 enum class MemoryKind { unknown, device, pinned, managed };
 
+// The GPU's maker, which is not the same as the interface: HIP also runs over CUDA.
+#ifdef __HIP_PLATFORM_AMD__
+constexpr bool kIsAmd = true;
+
+// Empty if the runtime does not say.
+inline std::string architecture_of(int device) {
+  hipDeviceProp_t properties{};
+  if (hipGetDeviceProperties(&properties, device) != hipSuccess) return "";
+  const std::string name = properties.gcnArchName;
+  return name.substr(0, name.find(':'));
+}
+#else
+constexpr bool kIsAmd = false;
+
+inline std::string architecture_of(int device) {
+  int major = 0;
+  int minor = 0;
+  const bool is_known = cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, device) == cudaSuccess &&
+                        cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, device) == cudaSuccess;
+  return is_known ? std::to_string(10 * major + minor) : "";
+}
+#endif
+
+constexpr const char* kPlatform = kIsAmd ? "rocm" : "cuda";
+constexpr const char* kMaker = kIsAmd ? "AMD" : "NVIDIA";
+constexpr const char* kArchitectureSetting = kIsAmd ? "FUNDAL_HIP_ARCHITECTURES" : "FUNDAL_CUDA_ARCHITECTURES";
+
 #ifdef FUNDAL_HIP
 
 constexpr const char* kBackendName = "hip";
-constexpr const char* kPlatform = "rocm";
-constexpr const char* kMaker = "AMD";
 constexpr auto kWarpSize = hipDeviceAttributeWarpSize;
 constexpr auto kMultiprocessorCount = hipDeviceAttributeMultiprocessorCount;
 using DeviceProperties = hipDeviceProp_t;
@@ -112,7 +140,16 @@ inline MemoryKind kind_of(const void* address, int& device) {
   const hipMemoryType type = attributes.memoryType;
 #endif
   if (attributes.isManaged != 0) return MemoryKind::managed;
-  if (type == hipMemoryTypeDevice) return MemoryKind::device;
+  if (type == hipMemoryTypeDevice) {
+    // ROCm 6 puts all memory that HIP did not allocate, such as OpenMP's, on device 0. The current one is likelier.
+    hipDeviceptr_t start{};
+    std::size_t bytes = 0;
+    if (kIsAmd && device == 0 && hipMemGetAddressRange(&start, &bytes, hipDeviceptr_t(address)) != hipSuccess) {
+      static_cast<void>(hipGetLastError());
+      static_cast<void>(hipGetDevice(&device));
+    }
+    return MemoryKind::device;
+  }
   return type == hipMemoryTypeHost ? MemoryKind::pinned : MemoryKind::unknown;
 }
 
@@ -177,8 +214,6 @@ inline void end_range() {}
 #else
 
 constexpr const char* kBackendName = "cuda";
-constexpr const char* kPlatform = "cuda";
-constexpr const char* kMaker = "NVIDIA";
 constexpr auto kWarpSize = cudaDevAttrWarpSize;
 constexpr auto kMultiprocessorCount = cudaDevAttrMultiProcessorCount;
 using DeviceProperties = cudaDeviceProp;
