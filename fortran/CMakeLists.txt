@@ -5,36 +5,63 @@ file(MAKE_DIRECTORY ${CMAKE_Fortran_MODULE_DIRECTORY})
 set(export FUNDAL-fortran-${CMAKE_Fortran_COMPILER_ID})
 set(source_dir ${CMAKE_INSTALL_DATADIR}/fundal/fortran)
 
+file(GLOB template_parts CONFIGURE_DEPENDS internal/*.fypp mpi/handle_methods.fypp)
+
+# Any further arguments are fypp's.
+function(fundal_generate output template)
+  add_custom_command(
+    OUTPUT ${output}
+    COMMAND ${FUNDAL_FYPP} -I${CMAKE_CURRENT_SOURCE_DIR}/internal ${ARGN} ${CMAKE_CURRENT_SOURCE_DIR}/${template} ${output}
+    DEPENDS ${template} ${template_parts}
+    VERBATIM)
+endfunction()
+
 # Sources come in an order in which they compile, and are installed with that order for compilers that we have not met.
+# A template that mentions PLAIN has two forms.
+file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/plain)
 function(fundal_fortran_library target name)
-  set(sources "")
+  set(full_sources "")
+  set(plain_sources "")
   foreach(source IN LISTS ARGN)
+    set(full ${CMAKE_CURRENT_SOURCE_DIR}/${source})
+    set(plain ${full})
     if(source MATCHES "([^/]+)\\.fypp$")
-      set(generated ${CMAKE_CURRENT_BINARY_DIR}/${CMAKE_MATCH_1}.f90)
-      add_custom_command(
-        OUTPUT ${generated}
-        COMMAND ${FUNDAL_FYPP} -I${CMAKE_CURRENT_SOURCE_DIR}/internal ${CMAKE_CURRENT_SOURCE_DIR}/${source} ${generated}
-        DEPENDS ${source} internal/c_functions.fypp internal/kinds.fypp internal/view_body.fypp mpi/handle_methods.fypp
-        VERBATIM)
-      set(source ${generated})
+      set(full ${CMAKE_CURRENT_BINARY_DIR}/${CMAKE_MATCH_1}.f90)
+      set(plain ${full})
+      fundal_generate(${full} ${source})
+      file(STRINGS ${source} mentions REGEX PLAIN)
+      if(mentions)
+        cmake_path(GET full FILENAME file)
+        set(plain ${CMAKE_CURRENT_BINARY_DIR}/plain/${file})
+        fundal_generate(${plain} ${source} -DPLAIN)
+      endif()
     endif()
-    list(APPEND sources ${source})
+    list(APPEND full_sources ${full})
+    list(APPEND plain_sources ${plain})
   endforeach()
+  add_custom_target(${target}-sources DEPENDS ${full_sources} ${plain_sources})
+  set(sources ${full_sources})
+  if(FUNDAL_HAS_PLAIN_FORTRAN)
+    set(sources ${plain_sources})
+  endif()
 
   add_library(${target} STATIC ${sources})
+  add_dependencies(${target} ${target}-sources)
   add_library(FUNDAL::${name} ALIAS ${target})
   set_target_properties(${target} PROPERTIES EXPORT_NAME ${name} POSITION_INDEPENDENT_CODE ON Fortran_PREPROCESS OFF)
   # The specifics only forward their arguments, so optimising them harder just lengthens the build.
   # -frecursive keeps local arrays off static storage, where threads would share them.
   target_compile_options(${target} PRIVATE
     "$<$<Fortran_COMPILER_ID:GNU>:$<$<NOT:$<CONFIG:Debug>>:-O1>;-frecursive>"
-    "$<$<Fortran_COMPILER_ID:LLVMFlang>:SHELL:-mmlir -allow-assumed-rank>")
+    ${fundal_layer_flags})
 
-  install(FILES ${sources} DESTINATION ${source_dir})
+  install(FILES ${full_sources} DESTINATION ${source_dir})
+  install(FILES ${plain_sources} DESTINATION ${source_dir}/plain)
   list(TRANSFORM sources REPLACE ".*/" "")
   list(JOIN sources "\n" order)
   file(CONFIGURE OUTPUT ${target}.txt CONTENT "${order}\n")
   install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${target}.txt DESTINATION ${source_dir})
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${target}.txt DESTINATION ${source_dir}/plain)
 endfunction()
 
 function(fundal_fortran_package name)
@@ -51,14 +78,16 @@ fundal_fortran_library(fundal-fortran fundal internal/fundal_variables.f90 funda
 add_custom_command(TARGET fundal-fortran POST_BUILD
   COMMAND ${CMAKE_AR} ds $<TARGET_FILE:fundal-fortran> fundal_variables.f90.o VERBATIM)
 set(generics ${CMAKE_Fortran_MODULE_DIRECTORY}/fundal_generics.H)
-add_custom_command(
-  OUTPUT ${generics}
-  COMMAND ${FUNDAL_FYPP} -I${CMAKE_CURRENT_SOURCE_DIR}/internal ${CMAKE_CURRENT_SOURCE_DIR}/fundal_generics.fypp ${generics}
-  DEPENDS fundal_generics.fypp ${internal} internal/kinds.fypp internal/view_body.fypp
-  VERBATIM)
+set(heap ${CMAKE_Fortran_MODULE_DIRECTORY}/fundal_heap.F90)
+fundal_generate(${generics} fundal_generics.fypp)
 add_custom_target(fundal_generics DEPENDS ${generics})
 add_dependencies(fundal-fortran fundal_generics)
-install(FILES ${generics} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/fundal)
+# Targets in other folders compile this one, so it must exist before the build begins.
+execute_process(COMMAND ${FUNDAL_FYPP} ${CMAKE_CURRENT_SOURCE_DIR}/fundal_heap.fypp ${heap}.new COMMAND_ERROR_IS_FATAL ANY)
+file(COPY_FILE ${heap}.new ${heap} ONLY_IF_DIFFERENT)
+file(REMOVE ${heap}.new)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS fundal_heap.fypp)
+install(FILES ${generics} ${heap} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/fundal)
 target_link_libraries(fundal-fortran PUBLIC FUNDAL::c)
 target_include_directories(fundal-fortran INTERFACE
   "$<BUILD_INTERFACE:${CMAKE_Fortran_MODULE_DIRECTORY};${CMAKE_CURRENT_SOURCE_DIR}/include>"
@@ -127,13 +156,13 @@ add_library(FUNDAL::heap ALIAS fundal-heap)
 set_target_properties(fundal-heap PROPERTIES EXPORT_NAME heap)
 target_link_libraries(fundal-heap INTERFACE fundal-fortran)
 target_sources(fundal-heap INTERFACE
-  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include/fundal_heap.F90>
+  $<BUILD_INTERFACE:${heap}>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/fundal/fundal_heap.F90>)
 
 install(TARGETS fundal-fortran fundal-neko fundal-openmp fundal-openacc fundal-heap EXPORT ${export}
         ARCHIVE DESTINATION ${FUNDAL_FORTRAN_DIR})
 install(EXPORT ${export} NAMESPACE FUNDAL:: DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/FUNDAL)
-install(DIRECTORY ${CMAKE_Fortran_MODULE_DIRECTORY}/ DESTINATION ${FUNDAL_FORTRAN_DIR} PATTERN *.H EXCLUDE)
+install(DIRECTORY ${CMAKE_Fortran_MODULE_DIRECTORY}/ DESTINATION ${FUNDAL_FORTRAN_DIR} PATTERN *.H EXCLUDE PATTERN *.F90 EXCLUDE)
 install(DIRECTORY include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/fundal)
 
 if(FUNDAL_HAS_MPI_MODULES)

@@ -9,26 +9,26 @@ module fundal_env
 
   integer, parameter, public :: IDK = int32
 
-  integer(int32), parameter, public :: FUNDAL_ERR_FPTR_DEV_NOT_ALLOCATED = 101
-  integer(int32), parameter, public :: FUNDAL_ERR_NO_DEVICE = 102
-  integer(int32), parameter, public :: FUNDAL_ERR_NOT_REGISTERED = 103
-  integer(int32), parameter, public :: FUNDAL_ERR_DEV_ID_MISMATCH = 104
-  integer(int32), parameter, public :: FUNDAL_ERR_NOT_CONTIGUOUS = 105
-  integer(int32), parameter, public :: FUNDAL_ERR_MEMCPY_FAILED = 106
-  integer(int32), parameter, public :: FUNDAL_ERR_SHAPE_MISMATCH = 107
-  integer(int32), parameter, public :: FUNDAL_ERR_INVALID_ARGUMENT = 108
-  integer(int32), parameter, public :: FUNDAL_ERR_BACKEND = 109
-  integer(int32), parameter, public :: FUNDAL_ERR_CORRUPTED = 110
+  integer, parameter, public :: FUNDAL_ERR_FPTR_DEV_NOT_ALLOCATED = 101
+  integer, parameter, public :: FUNDAL_ERR_NO_DEVICE = 102
+  integer, parameter, public :: FUNDAL_ERR_NOT_REGISTERED = 103
+  integer, parameter, public :: FUNDAL_ERR_DEV_ID_MISMATCH = 104
+  integer, parameter, public :: FUNDAL_ERR_NOT_CONTIGUOUS = 105
+  integer, parameter, public :: FUNDAL_ERR_MEMCPY_FAILED = 106
+  integer, parameter, public :: FUNDAL_ERR_SHAPE_MISMATCH = 107
+  integer, parameter, public :: FUNDAL_ERR_INVALID_ARGUMENT = 108
+  integer, parameter, public :: FUNDAL_ERR_BACKEND = 109
+  integer, parameter, public :: FUNDAL_ERR_CORRUPTED = 110
 
-  integer(int32), parameter, public :: FUNDAL_REGISTRY_OFF = 0, FUNDAL_REGISTRY_WARN = 1, FUNDAL_REGISTRY_ERROR = 2
+  integer, parameter, public :: FUNDAL_REGISTRY_OFF = 0, FUNDAL_REGISTRY_WARN = 1, FUNDAL_REGISTRY_ERROR = 2
   integer(IDK), parameter, public :: FUNDAL_DEVICE_HOST = 0, FUNDAL_DEVICE_GPU = 1
-  integer(int32), parameter, public :: FUNDAL_SPACE_DEVICE = 0, FUNDAL_SPACE_PINNED = 1, FUNDAL_SPACE_MANAGED = 2
+  integer, parameter, public :: FUNDAL_SPACE_DEVICE = 0, FUNDAL_SPACE_PINNED = 1, FUNDAL_SPACE_MANAGED = 2
 
 contains
 
   !> What a status means in general. dev_last_error() has the particulars.
   pure function dev_error_message(ierr) result(message)
-    integer(int32), intent(in) :: ierr
+    integer, intent(in) :: ierr
     character(:), allocatable :: message
     character(11) :: number
 

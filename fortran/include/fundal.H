@@ -14,7 +14,11 @@
 
 #elif defined(DEV_OMP)
 #define DEVMODULE omp_lib
+#if defined(COMPILER_NVF) || defined(__NVCOMPILER)
+#define DEVICEPTR is_device_ptr
+#else
 #define DEVICEPTR has_device_addr
+#endif
 #define OMPLOOP target teams distribute parallel do
 
 #else

@@ -1,6 +1,6 @@
 !> Counting and checking what is allocated.
 module fundal_accounts
-  use, intrinsic :: iso_fortran_env, only: int32, int64, output_unit
+  use, intrinsic :: iso_fortran_env, only: int64, output_unit
   use fundal_c_api
   use fundal_env, only: FUNDAL_ERR_INVALID_ARGUMENT, FUNDAL_ERR_NO_DEVICE
   use fundal_errors, only: conclude, failure, fortran_text
@@ -18,11 +18,11 @@ contains
 
   subroutine dev_get_alloc_stats(allocs, bytes, dev_id, peak_bytes, reserved_bytes, ierr)
     integer(int64), intent(out), optional :: allocs, bytes
-    integer(int32), intent(in), optional :: dev_id
+    integer, intent(in), optional :: dev_id
     integer(int64), intent(out), optional :: peak_bytes, reserved_bytes
-    integer(int32), intent(out), optional :: ierr
+    integer, intent(out), optional :: ierr
     type(fundal_stats) :: stats
-    integer(c_int) :: device, status
+    integer :: device, status
 
     device = FUNDAL_ALL_DEVICES
     if (present(dev_id)) device = dev_id
@@ -38,10 +38,10 @@ contains
   end subroutine dev_get_alloc_stats
 
   subroutine dev_alloc_report(unit, ierr)
-    integer(int32), intent(in), optional :: unit
-    integer(int32), intent(out), optional :: ierr
+    integer, intent(in), optional :: unit
+    integer, intent(out), optional :: ierr
     type(report_target), target :: report
-    integer(c_int) :: status
+    integer :: status
 
     if (present(unit)) report%unit = unit
     status = fundal_alloc_report(c_funloc(write_line), c_loc(report))
@@ -60,23 +60,23 @@ contains
 
   subroutine dev_set_registry_policy(policy, ierr)
     character(*), intent(in) :: policy
-    integer(int32), intent(out), optional :: ierr
-    integer(int32), parameter :: BAD_POLICY = 1 ! FUNDAL's own code for this one call
-    integer(c_int) :: status
+    integer, intent(out), optional :: ierr
+    integer, parameter :: BAD_POLICY = 1 ! FUNDAL's own code for this one call
+    integer :: status
 
     status = fundal_set_registry_policy(policy//c_null_char)
     call conclude('dev_set_registry_policy', merge(BAD_POLICY, status, status == FUNDAL_ERR_INVALID_ARGUMENT), ierr)
   end subroutine dev_set_registry_policy
 
   subroutine dev_pool_trim(ierr)
-    integer(int32), intent(out), optional :: ierr
+    integer, intent(out), optional :: ierr
 
     call conclude('dev_pool_trim', fundal_pool_trim(), ierr)
   end subroutine dev_pool_trim
 
   !> With FUNDAL_CHECK=on, looks for stray writes now.
   subroutine dev_check(ierr)
-    integer(int32), intent(out), optional :: ierr
+    integer, intent(out), optional :: ierr
 
     call conclude('dev_check', fundal_check(), ierr)
   end subroutine dev_check

@@ -1,6 +1,6 @@
 !> Choosing a device, and asking about it.
 module fundal_devices
-  use, intrinsic :: iso_fortran_env, only: int32, int64
+  use, intrinsic :: iso_fortran_env, only: int64
   use fundal_c_api
   use fundal_env
   use fundal_errors, only: conclude, failure, fortran_text, number_text
@@ -14,16 +14,16 @@ module fundal_devices
 contains
 
   subroutine dev_init(local_rank, require_device, ierr)
-    integer(int32), intent(in), optional :: local_rank
+    integer, intent(in), optional :: local_rank
     logical, intent(in), optional :: require_device
-    integer(int32), intent(out), optional :: ierr
+    integer, intent(out), optional :: ierr
     type(fundal_device_info) :: info
-    integer(c_int) :: rank, flags, status
+    integer :: rank, flags, status
 
     rank = 0
     if (present(local_rank)) rank = local_rank
-    flags = FUNDAL_INIT_OFFLOAD_LOOPS + merge(0_c_int, FUNDAL_INIT_KEEP_DEVICE, present(local_rank))
-    if (present(require_device)) flags = flags + merge(FUNDAL_INIT_REQUIRE_DEVICE, 0_c_int, require_device)
+    flags = FUNDAL_INIT_OFFLOAD_LOOPS + merge(0, FUNDAL_INIT_KEEP_DEVICE, present(local_rank))
+    if (present(require_device)) flags = flags + merge(FUNDAL_INIT_REQUIRE_DEVICE, 0, require_device)
 
     info%size = c_sizeof(info)
     status = fundal_init(rank, flags)
@@ -39,37 +39,37 @@ contains
   end subroutine dev_init
 
   subroutine dev_finalize(ierr)
-    integer(int32), intent(out), optional :: ierr
+    integer, intent(out), optional :: ierr
 
     call conclude('dev_finalize', fundal_finalize(), ierr)
   end subroutine dev_finalize
 
   subroutine dev_sync(ierr)
-    integer(int32), intent(out), optional :: ierr
+    integer, intent(out), optional :: ierr
 
     call conclude('dev_sync', fundal_sync(), ierr)
   end subroutine dev_sync
 
   subroutine dev_profiler_start(ierr)
-    integer(int32), intent(out), optional :: ierr
+    integer, intent(out), optional :: ierr
 
     call conclude('dev_profiler_start', fundal_profiler_start(), ierr)
   end subroutine dev_profiler_start
 
   subroutine dev_profiler_stop(ierr)
-    integer(int32), intent(out), optional :: ierr
+    integer, intent(out), optional :: ierr
 
     call conclude('dev_profiler_stop', fundal_profiler_stop(), ierr)
   end subroutine dev_profiler_stop
 
   subroutine dev_loops_begin(ierr)
-    integer(int32), intent(out), optional :: ierr
+    integer, intent(out), optional :: ierr
 
     call conclude('dev_loops_begin', fundal_loops_begin(), ierr)
   end subroutine dev_loops_begin
 
   subroutine dev_loops_end(ierr)
-    integer(int32), intent(out), optional :: ierr
+    integer, intent(out), optional :: ierr
 
     call conclude('dev_loops_end', fundal_loops_end(), ierr)
   end subroutine dev_loops_end
@@ -84,24 +84,24 @@ contains
     dev_is_host_fallback = fundal_is_host_fallback() /= 0
   end function dev_is_host_fallback
 
-  integer(int32) function dev_get_num_devices() result(count)
+  integer function dev_get_num_devices() result(count)
     count = 0
     call conclude('dev_get_num_devices', fundal_get_device_count(count))
   end function dev_get_num_devices
 
-  integer(int32) function dev_get_device_num() result(device)
+  integer function dev_get_device_num() result(device)
     device = 0
     call conclude('dev_get_device_num', fundal_get_device(device))
   end function dev_get_device_num
 
   !> As in OpenMP, the host is numbered after the GPUs.
-  integer(int32) function dev_get_host_num() result(host)
+  integer function dev_get_host_num() result(host)
     host = dev_get_num_devices()
     if (dev_get_device_type() == FUNDAL_DEVICE_HOST) host = 0
   end function dev_get_host_num
 
   integer(IDK) function dev_get_device_type() result(device_type)
-    integer(c_int) :: count
+    integer :: count
 
     count = 0
     call conclude('dev_get_device_type', fundal_get_device_count(count))
@@ -109,15 +109,15 @@ contains
   end function dev_get_device_type
 
   subroutine dev_set_device_num(dev_num, ierr)
-    integer(int32), value, intent(in) :: dev_num
-    integer(int32), intent(out), optional :: ierr
+    integer, value, intent(in) :: dev_num
+    integer, intent(out), optional :: ierr
 
     call conclude('dev_set_device_num', fundal_set_device(dev_num), ierr)
   end subroutine dev_set_device_num
 
   subroutine dev_get_device_memory_info(mem_free, mem_total, ierr)
     integer(int64), intent(out), optional :: mem_free, mem_total
-    integer(int32), intent(out), optional :: ierr
+    integer, intent(out), optional :: ierr
     type(fundal_device_info) :: info
 
     info%size = c_sizeof(info)
@@ -127,14 +127,14 @@ contains
   end subroutine dev_get_device_memory_info
 
   subroutine dev_get_property_string(dev_num, string, prefix, memory, ierr)
-    integer(int32), value, intent(in) :: dev_num
+    integer, value, intent(in) :: dev_num
     character(*), intent(out) :: string
     character(*), intent(in), optional :: prefix
     integer(int64), intent(out), optional :: memory
-    integer(int32), intent(out), optional :: ierr
+    integer, intent(out), optional :: ierr
     type(fundal_device_info), target :: info
     character(:), allocatable :: lead, next
-    integer(c_int) :: status
+    integer :: status
 
     info%size = c_sizeof(info)
     status = fundal_get_device_info(dev_num, info)
@@ -154,12 +154,12 @@ contains
   subroutine save_memory_status(file_name, tag, ierr)
     character(*), intent(in) :: file_name
     character(*), intent(in), optional :: tag
-    integer(int32), intent(out), optional :: ierr
+    integer, intent(out), optional :: ierr
     character(:), allocatable :: lead
     character(512) :: reason
     integer(int64) :: mem_free, mem_total
     integer :: unit, io_status
-    integer(int32) :: status
+    integer :: status
 
     lead = ''
     if (present(tag)) lead = trim(tag)

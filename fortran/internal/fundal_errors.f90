@@ -3,7 +3,7 @@
 !> gfortran keeps the length of a character(:) function result in a static variable of the caller, which threads would
 !> share. So the library calls no such function: its own text functions declare their lengths.
 module fundal_errors
-  use, intrinsic :: iso_fortran_env, only: error_unit, int32, int64
+  use, intrinsic :: iso_fortran_env, only: error_unit, int64
   use fundal_c_api
   use fundal_env, only: FUNDAL_ERR_INVALID_ARGUMENT
   implicit none
@@ -23,8 +23,8 @@ contains
   !> Ends a call: hands the status to ierr if there is one, and otherwise stops on a failure.
   subroutine conclude(call, status, ierr)
     character(*), intent(in) :: call
-    integer(c_int), intent(in) :: status
-    integer(int32), intent(out), optional :: ierr
+    integer, intent(in) :: status
+    integer, intent(out), optional :: ierr
 
     if (present(ierr)) ierr = status
     if (status == 0) return
@@ -37,8 +37,8 @@ contains
   end subroutine conclude
 
   !> Records a failure that the Fortran side has found, and returns its status for conclude.
-  integer(c_int) function failure(status, detail)
-    integer(int32), intent(in) :: status
+  integer function failure(status, detail)
+    integer, intent(in) :: status
     character(*), intent(in) :: detail
     character(len=len(detail) + 1, kind=c_char), target :: terminated
 
@@ -50,17 +50,17 @@ contains
   logical function has_target(call, argument, is_associated, ierr)
     character(*), intent(in) :: call, argument
     logical, intent(in) :: is_associated
-    integer(int32), intent(out), optional :: ierr
+    integer, intent(out), optional :: ierr
 
     has_target = is_associated
     if (has_target) return
     call conclude(call, failure(FUNDAL_ERR_INVALID_ARGUMENT, argument//' is a null pointer, or is not allocated'), ierr)
   end function has_target
 
-  pure integer(c_int) function status_flag(has_ierr)
+  pure integer function status_flag(has_ierr)
     logical, intent(in) :: has_ierr
 
-    status_flag = merge(FUNDAL_CALL_HAS_STATUS, 0_c_int, has_ierr)
+    status_flag = merge(FUNDAL_CALL_HAS_STATUS, 0, has_ierr)
   end function status_flag
 
   !> The message of this thread's latest failure.

@@ -1,6 +1,5 @@
 !> A stream's work, captured once and replayed.
 module fundal_graphs
-  use, intrinsic :: iso_fortran_env, only: int32
   use fundal_c_api
   use fundal_errors, only: conclude
   use fundal_streams, only: dev_stream, stream_handle
@@ -24,8 +23,8 @@ contains
   subroutine begin_capture(self, stream, ierr)
     class(dev_graph), intent(inout) :: self
     type(dev_stream), intent(in) :: stream
-    integer(int32), intent(out), optional :: ierr
-    integer(c_int) :: status
+    integer, intent(out), optional :: ierr
+    integer :: status
 
     status = fundal_graph_begin(stream_handle(stream))
     if (status == 0) self%stream = stream_handle(stream)
@@ -35,9 +34,9 @@ contains
   !> Replaces what the graph held before.
   subroutine end_capture(self, ierr)
     class(dev_graph), intent(inout) :: self
-    integer(int32), intent(out), optional :: ierr
+    integer, intent(out), optional :: ierr
     type(c_ptr) :: old
-    integer(c_int) :: status
+    integer :: status
 
     old = self%handle
     status = fundal_graph_end(self%handle, self%stream)
@@ -49,14 +48,14 @@ contains
   subroutine run(self, stream, ierr)
     class(dev_graph), intent(in) :: self
     type(dev_stream), intent(in), optional :: stream
-    integer(int32), intent(out), optional :: ierr
+    integer, intent(out), optional :: ierr
 
     call conclude('dev_graph%run', fundal_graph_run(self%handle, stream_handle(stream)), ierr)
   end subroutine run
 
   subroutine destroy(self, ierr)
     class(dev_graph), intent(inout) :: self
-    integer(int32), intent(out), optional :: ierr
+    integer, intent(out), optional :: ierr
 
     call conclude('dev_graph%destroy', fundal_graph_destroy(self%handle), ierr)
     self%handle = c_null_ptr

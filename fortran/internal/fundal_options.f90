@@ -1,6 +1,5 @@
 !> What an allocation asks for, apart from its size.
 module fundal_options
-  use, intrinsic :: iso_fortran_env, only: int32
   use fundal_c_api
   use fundal_streams, only: dev_stream, stream_handle
   implicit none
@@ -13,10 +12,10 @@ contains
   subroutine set_options(options, storage, dev_id, label, stream, space)
     type(fundal_alloc_options), intent(out) :: options
     character(:, kind=c_char), allocatable, target, intent(out) :: storage
-    integer(int32), intent(in), optional :: dev_id
+    integer, intent(in), optional :: dev_id
     character(*), intent(in), optional :: label
     type(dev_stream), intent(in), optional :: stream
-    integer(int32), intent(in), optional :: space
+    integer, intent(in), optional :: space
 
     options%size = c_sizeof(options)
     options%stream = stream_handle(stream)

@@ -1,6 +1,6 @@
 !> Exchanges of any pattern between MPI ranks, redistributions and global reductions.
 module fundal_exchange
-  use fundal_c_api, only: c_int, fundal_mpi_is_gpu_aware
+  use fundal_c_api, only: fundal_mpi_is_gpu_aware
   use fundal_errors, only: conclude
   use fundal_global_reductions
   use fundal_list_exchanges
@@ -14,7 +14,7 @@ contains
 
   !> Whether the MPI library that is running takes device memory.
   logical function dev_mpi_is_gpu_aware()
-    integer(c_int) :: aware
+    integer :: aware
 
     aware = 0
     call conclude('dev_mpi_is_gpu_aware', fundal_mpi_is_gpu_aware(aware))

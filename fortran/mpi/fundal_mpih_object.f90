@@ -10,6 +10,9 @@ module fundal_mpih_object
   private
   public :: mpih_object
 
+  ! MPI keeps its kinds when the default ones are wide.
+  integer, parameter :: MPI_LOGICAL_KIND = kind(MPI_SUBARRAYS_SUPPORTED)
+
   ! Known once a handler has initialised the device.
   integer :: ranks_on_node = 0, ranks_on_device = 1
 
@@ -62,11 +65,12 @@ contains
   subroutine initialize(self, do_mpi_init, do_device_init, myrankstr_char_length, verbose, require_device)
     class(mpih_object), intent(out) :: self
     logical, intent(in), optional :: do_mpi_init, do_device_init
-    integer(int32), intent(in), optional :: myrankstr_char_length
+    integer, intent(in), optional :: myrankstr_char_length
     logical, intent(in), optional :: verbose, require_device
     character(:), allocatable :: digits, text
-    integer :: width, node, node_rank, node_size, launched_rank
-    logical :: started
+    integer :: width, launched_rank
+    integer(int32) :: node, node_rank, node_size
+    logical(MPI_LOGICAL_KIND) :: started
 
     launched_rank = -1
     call MPI_Initialized(started, self%error)
@@ -98,16 +102,16 @@ contains
 
     ! Splitting is collective, and a program may make further handlers on some ranks only.
     if (is_set(do_device_init)) then
-      call MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, node, self%error)
+      call MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0_int32, MPI_INFO_NULL, node, self%error)
       call MPI_Comm_rank(node, node_rank, self%error)
       call MPI_Comm_size(node, node_size, self%error)
       local_comm = node
       ranks_on_node = node_size
-      if (launched_rank < 0) call dev_init(local_rank=node_rank, require_device=require_device)
-      call conclude('mpih_object%initialize', fundal_mpi_ranks_per_device_f(ranks_on_device, node))
+      if (launched_rank < 0) call dev_init(local_rank=int(node_rank), require_device=require_device)
+      call conclude('mpih_object%initialize', fundal_mpi_ranks_per_device_f(ranks_on_device, int(node)))
     end if
-    self%ranks_per_device = ranks_on_device
-    self%hos_memory_avail = free_host_kilobytes()/merge(ranks_on_node, self%procs_number, ranks_on_node > 0)
+    self%ranks_per_device = int(ranks_on_device, int32)
+    self%hos_memory_avail = free_host_kilobytes()/merge(ranks_on_node, int(self%procs_number), ranks_on_node > 0)
     if (is_set(verbose)) then
       call describe(self, text)
       write (output_unit, '(a)') text
@@ -156,12 +160,12 @@ contains
 
   subroutine abort_job(self, error_code, msg)
     class(mpih_object), intent(inout) :: self
-    integer(int32), intent(in), optional :: error_code
+    integer, intent(in), optional :: error_code
     character(*), intent(in), optional :: msg
     integer(int32) :: code
 
     code = -101
-    if (present(error_code)) code = error_code
+    if (present(error_code)) code = int(error_code, int32)
     call end_job(self, 'abort', code, msg)
   end subroutine abort_job
 
@@ -169,7 +173,7 @@ contains
     class(mpih_object), intent(inout) :: self
     character(*), intent(in), optional :: msg
 
-    call end_job(self, 'error stop', 1, msg)
+    call end_job(self, 'error stop', 1_int32, msg)
   end subroutine error_stop
 
   !> Not MPI_Finalize, which would wait for ranks that have no reason to call it.
@@ -178,7 +182,7 @@ contains
     character(*), intent(in) :: verb
     integer(int32), intent(in) :: code
     character(*), intent(in), optional :: msg
-    logical :: started, finished
+    logical(MPI_LOGICAL_KIND) :: started, finished
 
     flush (output_unit)
     if (present(msg)) then

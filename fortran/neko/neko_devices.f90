@@ -16,8 +16,8 @@ contains
     integer(c_int) :: current
 
     current = 0
-    call conclude('device_init', c_get_device(current))
-    call conclude('device_init', fundal_init(current, merge(FUNDAL_INIT_KEEP_DEVICE, 0_c_int, current == 0)))
+    call conclude('device_init', int(c_get_device(current)))
+    call conclude('device_init', fundal_init(int(current), merge(FUNDAL_INIT_KEEP_DEVICE, 0, current == 0)))
     call conclude('device_init', fundal_stream_priority_range(STRM_LOW_PRIO, STRM_HIGH_PRIO))
     if (c_associated(glb_cmd_queue)) return
     call device_stream_create_with_priority(glb_cmd_queue, FUNDAL_STREAM_NON_BLOCKING, STRM_HIGH_PRIO)

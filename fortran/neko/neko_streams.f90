@@ -47,7 +47,7 @@ contains
   type(c_ptr) function wrapped_event(call, native, flags) result(event)
     character(*), intent(in) :: call
     type(c_ptr), intent(in) :: native
-    integer(c_int), intent(in) :: flags
+    integer, intent(in) :: flags
 
     event = c_null_ptr
     call conclude(call, fundal_event_wrap(event, native, flags))
@@ -113,7 +113,7 @@ contains
     type(c_ptr), intent(inout) :: event
     integer, intent(in), optional :: flags
     type(c_ptr) :: handle
-    integer(c_int) :: chosen
+    integer :: chosen
 
     chosen = 0
     if (present(flags)) chosen = flags

@@ -41,7 +41,7 @@ foreach(backend IN LISTS FUNDAL_GPU_BACKENDS)
   install(TARGETS fundal-bench-${backend} DESTINATION ${CMAKE_INSTALL_LIBDIR})
 endforeach()
 
-if(FUNDAL_HAS_FORTRAN)
+if(FUNDAL_HAS_FORTRAN AND NOT FUNDAL_WIDE_INTEGERS)
   add_executable(fundal-bench-fortran transposing.f90)
   target_link_libraries(fundal-bench-fortran PRIVATE FUNDAL::fundal)
 endif()

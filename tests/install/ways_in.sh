@@ -37,7 +37,9 @@ with_cmake() {
 way_pkg_config() {
   install_and_move
   make_and_run permute howto mixed heat_openmp heat_openacc kernel_heap neko_user
-  make heat.so
+  make heat.so first_on_cpu
+  FUNDAL_BACKEND=emulated ./heat_openmp
+  env -u FUNDAL_BACKEND FUNDAL_LOG=info ./first_on_cpu 2>&1 | grep "links package fundal-cpu"
   if [ -f "$libdir/pkgconfig/fundal-mpi.pc" ]; then
     make flow_solver
     ./flow_solver 12 0.01
@@ -91,6 +93,15 @@ way_sources() {
   sed "s|^|$prefix/share/fundal/fortran/|" "$prefix/share/fundal/fortran/fundal-fortran.txt" | xargs "$FC" -c
   "$FC" howto.f90 fundal*.o -L"$libdir" -Wl,-rpath,"$libdir" -lfundal -o howto
   ./howto
+}
+
+# What nvfortran, ifx or Cray's compiler is known to refuse.
+way_plain_sources() {
+  install_and_move
+  local plain=$prefix/share/fundal/fortran/plain refused='select rank|\(\.\.\)|\brank\([a-z]|has_device_addr|^#define.*!'
+  grep -qE "$refused" "$plain"/../fundal_mirrors.f90
+  if grep -E "$refused" "$plain"/*.f90 "$prefix"/include/fundal/{fundal_heap.F90,fundal_generics.H}; then exit 1; fi
+  (cd "$plain" && xargs ls <fundal-fortran.txt)
 }
 
 way_exports() {

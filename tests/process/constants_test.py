@@ -19,7 +19,7 @@ for file in (root / "fortran").rglob("*.*"):
             checked += 1
 assert checked > 30
 
-heap = dict(re.findall(r"\b([A-Z]+) = (\d+)", (root / "fortran/include/fundal_heap.F90").read_text()))
+heap = dict(re.findall(r"\b([A-Z]+) = (\d+)", (root / "fortran/fundal_heap.fypp").read_text()))
 assert heap["GRANULE"] == in_c["FUNDAL_HEAP_GRANULE"]
 for name in ("CLASSES", "TRIES", "REACH"):
     assert heap[name] == in_c[f"FUNDAL_HEAP_{name}_"], name

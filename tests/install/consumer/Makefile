@@ -5,6 +5,8 @@ permute: permute.c
 	$(CC) -std=c99 $^ $(call flags,fundal) -o $@
 howto: howto.f90
 	$(FC) $^ $(call flags,fundal-fortran) -o $@
+first_on_cpu: first.f90
+	$(FC) $^ $(call flags,fundal-cpu) -o $@
 mixed: mixed.f90
 	$(CC) -c mixed.c $(shell pkg-config --cflags fundal) -o mixed_c.o
 	$(FC) $^ mixed_c.o $(call flags,fundal-fortran) -o $@

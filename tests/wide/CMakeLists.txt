@@ -1,0 +1,7 @@
+fundal_fortran_program(wide_test SOURCES wide.F90 LINK FUNDAL::neko FUNDAL::heap $<TARGET_NAME_IF_EXISTS:fundal-mpi>)
+target_compile_options(wide_test PRIVATE ${fundal_wide_flags} $<$<Fortran_COMPILER_ID:GNU,LLVMFlang>:-fdefault-real-8>)
+if(FUNDAL_HAS_MPI_MODULES)
+  target_compile_definitions(wide_test PRIVATE WITH_MPI)
+  set(ranks RANKS 2)
+endif()
+fundal_test(fortran.wide ON host emulated GPU COMMAND wide_test ${ranks})
