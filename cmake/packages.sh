@@ -5,6 +5,12 @@ as_root() {
   if [ "$(id -u)" -eq 0 ]; then "$@"; else sudo "$@"; fi
 }
 
+# On a cluster there is usually no way to install anything.
+can_install() {
+  command -v apt-get >/dev/null || return 1
+  [ "$(id -u)" -eq 0 ] || sudo --non-interactive true 2>/dev/null || { [ -t 0 ] && sudo --validate 2>/dev/null; }
+}
+
 is_installed() {
   [ "$(dpkg-query --show --showformat='${db:Status-Status}' "$1" 2>/dev/null)" = installed ]
 }
@@ -22,6 +28,10 @@ install_packages() {
   local package missing=()
   for package in "$@"; do is_installed "$package" || missing+=("$package"); done
   [ "${#missing[@]}" -gt 0 ] || return 0
+  if ! can_install; then
+    echo "These are missing, and cannot be installed without root: ${missing[*]}. Going on with what is there."
+    return
+  fi
   echo "Installing: ${missing[*]}"
   update_lists_once
   as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null
@@ -31,7 +41,7 @@ install_packages() {
 install_packages_if_offered() {
   local package offered=()
   for package in "$@"; do
-    if command -v apt-get >/dev/null && ! is_installed "$package"; then
+    if ! is_installed "$package" && can_install; then
       update_lists_once
       if ! apt-get install --simulate "$package" >/dev/null 2>&1; then
         echo "This system does not offer $package; going on without it."
