@@ -1,7 +1,7 @@
 # The CMake package, and CPack's .deb and tarball.
 
 include(CMakePackageConfigHelpers)
-write_basic_package_version_file(FUNDALConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+write_basic_package_version_file(FUNDALConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(FILES cmake/FUNDALConfig.cmake ${PROJECT_BINARY_DIR}/FUNDALConfigVersion.cmake
         DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/FUNDAL)
 
