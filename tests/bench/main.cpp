@@ -61,7 +61,8 @@ std::string usage() {
   for (const Group& group : kGroups) (groups += ' ') += group.name;
   return "usage: fundal-bench [--shapes FILE] [--only GROUP,...] [--random COUNT] [--seed NUMBER] [--csv FILE]\n"
          "  --shapes  time these permutations, and no other group unless --only names it;\n"
-         "            lines are name,element_bytes,extents,permutation, as in cube,8,64x64x64,3x2x1\n"
+         "            the columns are name,element_bytes,extents,permutation, as in cube,8,64x64x64,3x2x1,\n"
+         "            or as a heading names them, with commas, semicolons or tabs\n"
          "  --only    some of:" +
          groups +
          "\n"

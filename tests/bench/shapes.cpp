@@ -3,8 +3,8 @@
 #include <array>
 #include <charconv>
 #include <cmath>
-#include <iomanip>
 #include <numeric>
+#include <optional>
 #include <random>
 #include <sstream>
 
@@ -19,19 +19,42 @@ std::string trimmed(const std::string& field) {
   return first == std::string::npos ? "" : field.substr(first, field.find_last_not_of(" \t\r") + 1 - first);
 }
 
+// Separators inside quotes do not count.
 std::vector<std::string> split(const std::string& line, char separator) {
-  std::vector<std::string> fields;
-  std::istringstream rest(line);
-  for (std::string field; rest >> std::ws && !rest.eof(); fields.push_back(trimmed(field))) {
-    if (rest.peek() == '"') {
-      rest >> std::quoted(field, '"', '\0');
-      rest.ignore(std::ssize(line), separator);
+  std::vector<std::string> fields(1);
+  bool is_quoted = false;
+  for (const char letter : line) {
+    if (letter == '"') {
+      is_quoted = !is_quoted;
+    } else if (letter == separator && !is_quoted) {
+      fields.emplace_back();
     } else {
-      std::getline(rest, field, separator);
+      fields.back() += letter;
     }
   }
+  std::ranges::transform(fields, fields.begin(), trimmed);
   while (!fields.empty() && fields.back().empty()) fields.pop_back();
   return fields;
+}
+
+// How a file is laid out. Without a heading, it has commas and the columns in our order.
+struct Format {
+  char separator = ',';
+  std::array<std::size_t, kColumns.size()> places{0, 1, 2, 3};
+};
+
+std::optional<Format> format_of_heading(std::string line) {
+  std::ranges::transform(line, line.begin(),
+                         [](unsigned char letter) { return static_cast<char>(std::tolower(letter)); });
+  for (const char separator : {',', ';', '\t'}) {
+    const std::vector<std::string> names = split(line, separator);
+    Format format{separator};
+    std::ranges::transform(kColumns, format.places.begin(), [&](std::string_view column) {
+      return static_cast<std::size_t>(std::ranges::find(names, column) - names.begin());
+    });
+    if (std::ranges::max(format.places) < names.size()) return format;
+  }
+  return std::nullopt;
 }
 
 int64_t positive_number(const std::string& field) {
@@ -43,8 +66,12 @@ int64_t positive_number(const std::string& field) {
   return number;
 }
 
-Shape parse_shape(const std::vector<std::string>& fields) {
-  if (fields.size() != kColumns.size()) throw std::invalid_argument("it does not have four comma-separated fields");
+Shape parse_shape(const std::vector<std::string>& row, const Format& format) {
+  if (row.size() <= std::ranges::max(format.places)) {
+    throw std::invalid_argument("it has too few fields, or is a heading that lacks a column");
+  }
+  std::vector<std::string> fields;
+  for (const std::size_t place : format.places) fields.push_back(row[place]);
   Shape shape{fields[0], positive_number(fields[1]), {}, {}};
   auto bytes = static_cast<double>(shape.element_bytes);
   for (const std::string& extent : split(fields[2], 'x')) {
@@ -107,16 +134,21 @@ int64_t Shape::bytes() const {
 std::vector<Shape> read_shapes(std::istream& lines) {
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   std::vector<Shape> shapes;
+  Format format;
   int number = 0;
   for (std::string line; std::getline(lines, line);) {
     if (++number == 1 && line.starts_with(kByteOrderMark)) line.erase(0, kByteOrderMark.size());
-    const std::vector<std::string> fields = split(line, ',');
-    if (fields.empty() || fields[0].starts_with('#') || std::ranges::equal(fields, kColumns)) continue;
+    const std::vector<std::string> fields = split(line, format.separator);
+    if (fields.empty() || fields[0].starts_with('#')) continue;
+    if (const std::optional<Format> heading = format_of_heading(line)) {
+      format = *heading;
+      continue;
+    }
     try {
-      shapes.push_back(parse_shape(fields));
+      shapes.push_back(parse_shape(fields, format));
     } catch (const std::invalid_argument& error) {
       throw std::runtime_error("line " + std::to_string(number) + " of the shapes: " + error.what() +
-                               "; lines are name,element_bytes,extents,permutation, as in cube,8,64x64x64,3x2x1");
+                               "; the columns are name,element_bytes,extents,permutation, as in cube,8,64x64x64,3x2x1");
     }
   }
   if (shapes.empty()) throw std::runtime_error("the shapes file has no shapes");

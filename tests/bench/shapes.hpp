@@ -18,7 +18,8 @@ struct Shape {
   [[nodiscard]] int64_t bytes() const;
 };
 
-// Reads the format of shapes.csv. A line that cannot be read throws, with its number.
+// Reads a table such as shapes.csv, whose columns are found by their headings. A line that cannot be read throws, with
+// its number.
 std::vector<Shape> read_shapes(std::istream& lines);
 
 // Ranks 2 to 7, 1 to 16 bytes an element, odd and short extents.

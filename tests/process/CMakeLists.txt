@@ -43,7 +43,11 @@ fundal_test(info.bad_setting ON nonsense COMMAND fundal-info ENDS fails PRINTS "
 
 # With or without a GPU, each plugin must load against the vendor's real runtime and get an answer from it.
 foreach(backend IN LISTS FUNDAL_GPU_BACKENDS)
-  fundal_test(plugin_loads.${backend} COMMAND fundal-info PRINTS "^  ${backend}: (loads|not usable: .*, error [0-9]+)")
+  set(answer "loads|not usable: .*, error [0-9]+")
+  if(backend STREQUAL hip AND HIP_PLATFORM STREQUAL nvidia)
+    string(APPEND answer "|not usable: .*libcuda.so") # which links NVIDIA's driver
+  endif()
+  fundal_test(plugin_loads.${backend} COMMAND fundal-info PRINTS "^  ${backend}: (${answer})")
 endforeach()
 
 if(FUNDAL_HAS_BENCH)
@@ -54,6 +58,11 @@ if(FUNDAL_HAS_BENCH)
   file(WRITE ${shapes}-bad.csv "a,8,4x4,2x1\nb,8,4x4,2x2\n")
   fundal_test(bench ${everywhere} COMMAND fundal-bench --shapes ${shapes}.csv --csv /dev/stdout
               PRINTS "^shapes,\"a, b\",GB/s," "^  odd .* GB/s")
+  file(WRITE ${shapes}.tsv "Note\tPERMUTATION\tName\tExtents\tElement_Bytes\n\t2x1\ta,b\t40x30\t8\n")
+  file(WRITE ${shapes}-semicolons.csv "extents;name;permutation;element_bytes;ratio\n40x30;a,b;2x1;8;0,9\n")
+  foreach(file IN ITEMS .tsv -semicolons.csv)
+    fundal_test(bench.columns${file} COMMAND fundal-bench --shapes ${shapes}${file} PRINTS "^  a,b .* GB/s")
+  endforeach()
   fundal_test(bench.bad_shapes COMMAND fundal-bench --shapes ${shapes}-bad.csv ENDS fails PRINTS "line 2 .*2x2 is not a permutation")
 endif()
 
