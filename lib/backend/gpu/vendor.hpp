@@ -171,8 +171,8 @@ inline Span pinned_range_of(const void* address) {
   void* start = nullptr;
   std::size_t bytes = 0;
   if (hipPointerGetAttribute(static_cast<void*>(&start), HIP_POINTER_ATTRIBUTE_RANGE_START_ADDR,
-                             const_cast<void*>(address)) != hipSuccess ||
-      hipPointerGetAttribute(&bytes, HIP_POINTER_ATTRIBUTE_RANGE_SIZE, const_cast<void*>(address)) != hipSuccess) {
+                             hipDeviceptr_t(address)) != hipSuccess ||
+      hipPointerGetAttribute(&bytes, HIP_POINTER_ATTRIBUTE_RANGE_SIZE, hipDeviceptr_t(address)) != hipSuccess) {
     static_cast<void>(hipGetLastError());
     return {};
   }
