@@ -1,4 +1,5 @@
-/* The part of libfundal's C interface that is for language bindings. fundal.h includes it. */
+/** @file
+ * The part of libfundal's C interface that is for language bindings. fundal.h includes it. */
 #ifndef FUNDAL_BINDINGS_H
 #define FUNDAL_BINDINGS_H
 
@@ -8,7 +9,7 @@
 extern "C" {
 #endif
 
-/* The variables of module fundal_env. They live here so that all the shared objects of a process see the same ones. */
+/** The variables of module fundal_env. They live here so that all the shared objects of a process see the same ones. */
 extern int32_t fundal_mydev;
 extern int32_t fundal_myhos;
 extern int32_t fundal_devtype;
@@ -17,67 +18,122 @@ extern int64_t fundal_dev_memory_avail;
 extern int64_t fundal_dev_memory_total;
 extern int32_t fundal_local_comm;
 
-/* While on, this thread's current device is fundal_mydev, unless it has chosen another since that was last assigned
- * to; and choosing a device sets fundal_mydev. A binding turns it on for the length of each call. */
+/** While on, this thread's current device is fundal_mydev, unless it has chosen another since that was last assigned
+ * to; and choosing a device sets fundal_mydev. A binding turns it on for the length of each call.
+ * @param on 1 or 0.
+ */
 void fundal_follow_mydev(int on);
 
-/* These hold the rules of the Fortran interface. `call` is the name that messages give the call. */
+/** These hold the rules of the Fortran interface. `call` is the name that messages give the call. */
 enum {
-  FUNDAL_CALL_HAS_STATUS = 1,    /* the user sees the status, so the "warn" policy need not excuse a bad free */
-  FUNDAL_CALL_DST_ON_DEVICE = 2, /* refuse host memory on that side */
+  FUNDAL_CALL_HAS_STATUS = 1,    /**< the user sees the status, so the "warn" policy need not excuse a bad free */
+  FUNDAL_CALL_DST_ON_DEVICE = 2, /**< refuse host memory on that side */
   FUNDAL_CALL_SRC_ON_DEVICE = 4,
-  FUNDAL_CALL_LOOSE_SHAPE = 8,   /* also accept two contiguous arrays of equal size, and at rank 1 a longer dst */
-  FUNDAL_CALL_SWAP = 16,         /* `axes` names two dimensions to exchange, not a permutation */
-  FUNDAL_CALL_DEFAULT_SPACE = 32 /* the user named no space: warn if pinned or managed memory is replaced */
+  FUNDAL_CALL_LOOSE_SHAPE = 8,   /**< also accept two contiguous arrays of equal size, and at rank 1 a longer dst */
+  FUNDAL_CALL_SWAP = 16,         /**< `axes` names two dimensions to exchange, not a permutation */
+  FUNDAL_CALL_DEFAULT_SPACE = 32 /**< the user named no space: warn if pinned or managed memory is replaced */
 };
 
-/* Allocates an array with the given bounds. `array` brings the element size and rank, and in `data` the array to be
+/** Allocates an array with the given bounds. `array` brings the element size and rank, and in `data` the array to be
  * replaced, or null; on return `data` is the new array, the old one if it was kept, or null. `initial` is null, a
- * rank-0 view of a value, or an array of the new shape, which may be part of the old one. */
+ * rank-0 view of a value, or an array of the new shape, which may be part of the old one.
+ * @param array The array.
+ * @param lower The first index along each axis.
+ * @param upper The last index along each axis.
+ * @param initial The first values.
+ * @param options The device, space, stream and label; may be null.
+ * @param call The name that messages give the call.
+ * @param flags FUNDAL_CALL_ flags, or 0.
+ */
 fundal_status fundal_alloc_checked(fundal_view* array, const int64_t* lower, const int64_t* upper,
                                    const fundal_view* initial, const fundal_alloc_options* options, const char* call,
                                    unsigned flags);
 
-/* Frees an array that must be a whole block on `device` (or FUNDAL_ALL_DEVICES), as the registry policy directs.
- * Sets `data` to null if the caller should forget its pointer. */
+/** Frees an array that must be a whole block on `device` (or FUNDAL_ALL_DEVICES), as the registry policy directs. Sets
+ * `data` to null if the caller should forget its pointer.
+ * @param array The array.
+ * @param device The device that it must be on.
+ * @param stream Orders the call; null makes it blocking.
+ * @param call The name that messages give the call.
+ * @param flags FUNDAL_CALL_ flags, or 0.
+ */
 fundal_status fundal_free_checked(fundal_view* array, int device, fundal_stream stream, const char* call,
                                   unsigned flags);
 
+/** fundal_copy with the Fortran interface's rules.
+ * @param dst The destination.
+ * @param src The source.
+ * @param stream Orders the call; null makes it blocking.
+ * @param call The name that messages give the call.
+ * @param flags FUNDAL_CALL_ flags, or 0.
+ */
 fundal_status fundal_copy_checked(const fundal_view* dst, const fundal_view* src, fundal_stream stream,
                                   const char* call, unsigned flags);
 
-/* Rearranges a view's dimensions, counted from 1: dimension k becomes what dimension axes[k] was. */
+/** Rearranges a view's dimensions, counted from 1: dimension k becomes what dimension axes[k] was.
+ * @param view The view, which is changed.
+ * @param axes The dimensions.
+ * @param count How many there are.
+ * @param call The name that messages give the call.
+ * @param flags FUNDAL_CALL_ flags, or 0.
+ */
 fundal_status fundal_reorder_checked(fundal_view* view, const int* axes, int count, const char* call, unsigned flags);
 
-/* Succeeds if the view has no gaps and runs forwards. */
+/** Succeeds if the view has no gaps and runs forwards.
+ * @param view The view.
+ * @param call The name that messages give the call.
+ */
 fundal_status fundal_contiguous_checked(const fundal_view* view, const char* call);
 
-/* Succeeds if a host array may be deallocated: it is not pinned and has no twin. */
+/** Succeeds if a host array may be deallocated: it is not pinned and has no twin.
+ * @param view The view.
+ * @param call The name that messages give the call.
+ */
 fundal_status fundal_releasable_checked(const fundal_view* view, const char* call);
 
-/* A reduction before its result has been rounded. Those of several arrays, or of ranks, combine word by word: by adding
- * for FUNDAL_REDUCE_SUM, and otherwise by taking the larger. */
+/** A reduction before its result has been rounded. Those of several arrays, or of ranks, combine word by word: by
+ * adding for FUNDAL_REDUCE_SUM, and otherwise by taking the larger. */
 enum { FUNDAL_PARTIAL_WORDS = 72 };
 typedef struct fundal_partial {
   int64_t words[FUNDAL_PARTIAL_WORDS];
 } fundal_partial;
 
-/* The two halves of fundal_reduce. */
+/** The first half of fundal_reduce.
+ * @param partial Receives the unrounded result.
+ * @param reduction A FUNDAL_REDUCE_ constant.
+ * @param array The array.
+ * @param type A FUNDAL_TYPE_ constant, for the elements.
+ * @param stream Orders the call; null makes it blocking.
+ */
 fundal_status fundal_reduce_partly(fundal_partial* partial, int reduction, const fundal_view* array, fundal_type type,
                                    fundal_stream stream);
+
+/** The second half of fundal_reduce.
+ * @param result Receives the result, in host memory.
+ * @param reduction A FUNDAL_REDUCE_ constant.
+ * @param partial The unrounded result.
+ * @param type A FUNDAL_TYPE_ constant, for the elements.
+ */
 fundal_status fundal_reduce_finish(void* result, int reduction, const fundal_partial* partial, fundal_type type);
 
-/* Makes "call: detail" the thread's last error and returns `status`. A null detail keeps the last error's own. */
+/** Makes "call: detail" the thread's last error and returns `status`. A null detail keeps the last error's own.
+ * @param status The status to return.
+ * @param call The name that messages give the call.
+ * @param detail What went wrong.
+ */
 fundal_status fundal_raise(fundal_status status, const char* call, const char* detail);
 
 /* ---- What the packages for loops ask of the core ----------------------------------------------------------------- */
 
-/* Says, before the first call, how the program was built. With FUNDAL_LOOPS_ON_CPU alone, the default back end is host.
- */
 enum { FUNDAL_LOOPS_ON_CPU = 1, FUNDAL_LOOPS_OFFLOADED = 2 };
+
+/** Says, before the first call, how the program was built. With FUNDAL_LOOPS_ON_CPU alone, the default back end is
+ * host.
+ * @param flags FUNDAL_LOOPS_ flags.
+ */
 void fundal_declare_loops(unsigned flags);
 
-/* The variables of an OpenMP or OpenACC construct, as GCC hands them to libgomp. */
+/** The variables of an OpenMP or OpenACC construct, as GCC hands them to libgomp. */
 typedef struct fundal_gomp_map {
   size_t count;
   void** addresses;
@@ -85,52 +141,102 @@ typedef struct fundal_gomp_map {
   const unsigned short* kinds;
 } fundal_gomp_map;
 
-/* Around an offloaded region. On the emulated back end, begin opens device memory, points the map at the twins, and
- * gives a token; the region must then run on the host, and end before it returns. Elsewhere the token is null. */
+/** Before an offloaded region. On the emulated back end it opens device memory and points the map at the twins; the
+ * region must then run on the host, and end before it returns.
+ * @param token Receives null on any other back end.
+ * @param map The construct's variables.
+ */
 fundal_status fundal_gomp_region_begin(void** token, const fundal_gomp_map* map);
+
+/** After the region.
+ * @param token What fundal_gomp_region_begin gave.
+ */
 fundal_status fundal_gomp_region_end(void* token);
 
-/* On the emulated back end, do for twins what an update directive, or a data directive's use_device, does on a GPU. */
+/** On the emulated back end, does for twins what an update directive does on a GPU.
+ * @param map The construct's variables.
+ */
 fundal_status fundal_gomp_update(const fundal_gomp_map* map);
+
+/** The same for a data directive's use_device clause.
+ * @param map The construct's variables.
+ */
 fundal_status fundal_gomp_use_device(const fundal_gomp_map* map);
 
 /* ---- What libfundal-mpi asks of the core ------------------------------------------------------------------------- */
 
-/* Whether the MPI library in this process takes our device memory; FUNDAL_GPU_AWARE_MPI overrides what it says. */
+/** Whether the MPI library in this process takes our device memory; FUNDAL_GPU_AWARE_MPI overrides what it says.
+ * @param aware Receives 1 or 0.
+ */
 fundal_status fundal_mpi_is_gpu_aware(int* aware);
 
 typedef struct fundal_process_facts {
-  int local_rank;          /* on its node, as the launcher gave it; -1 if it did not */
-  int may_share;           /* the back end has device memory, and FUNDAL_DIRECT_EXCHANGE is on */
-  char device_address[64]; /* of the current device; the same in every process that uses it */
+  int local_rank;          /**< on its node, as the launcher gave it; -1 if it did not */
+  int may_share;           /**< the back end has device memory, and FUNDAL_DIRECT_EXCHANGE is on */
+  char device_address[64]; /**< of the current device; the same in every process that uses it */
 } fundal_process_facts;
+
+/** What the launcher, the settings and the current device say of this process.
+ * @param facts Receives them.
+ */
 fundal_status fundal_get_process_facts(fundal_process_facts* facts);
 
 typedef struct fundal_residence {
-  int space; /* -1 for ordinary host memory, and for an empty array */
+  int space; /**< -1 for ordinary host memory, and for an empty array */
   int device;
-  int64_t serial; /* of the array's allocation, never reused; 0 if that is not ours */
+  int64_t serial; /**< of the array's allocation, never reused; 0 if that is not ours */
 } fundal_residence;
-/* Turns a view into that of its device copy, if it has one, and says where that lives. */
+
+/** Turns a view into that of its device copy, if it has one, and says where that lives.
+ * @param array The view, which is changed.
+ * @param residence Receives where it lives.
+ */
 fundal_status fundal_resolve(fundal_view* array, fundal_residence* residence);
-/* 0 once the allocation that fundal_resolve found at an address has been freed, else 1. */
+
+/** 0 once the allocation that fundal_resolve found at an address has been freed, else 1.
+ * @param address An address inside the array.
+ * @param serial What fundal_resolve gave.
+ */
 int fundal_is_live(const void* address, int64_t serial);
 
-/* Checks that an index fits an axis of the array. Gives its length, and a second handle, which outlives the first. */
+/** Checks that an index fits an axis of the array. Gives its length, and a second handle, which outlives the first.
+ * @param held Receives the second handle.
+ * @param length Receives the number of positions.
+ * @param index The list of positions.
+ * @param array The array.
+ * @param axis The axis that the positions are on, from 0.
+ */
 fundal_status fundal_index_hold(fundal_index* held, int64_t* length, fundal_index index, const fundal_view* array,
                                 int axis);
 
-/* Lets another process of the node use a block of device memory as if it were on its own `device`. */
+/** A block of device memory, as other processes know it. */
 typedef struct fundal_shared_block {
   unsigned char key[64];
   int64_t offset;
   int64_t bytes;
 } fundal_shared_block;
+
+/** Names a block of device memory to the other processes of the node.
+ * @param shared Receives the name.
+ * @param block The block.
+ */
 fundal_status fundal_share(fundal_shared_block* shared, const void* block);
+
+/** Opens another process's block, as if it were on a device of this one.
+ * @param block Receives its address here.
+ * @param shared What fundal_share gave that process.
+ * @param device A device number, or FUNDAL_CURRENT_DEVICE.
+ */
 fundal_status fundal_open_shared(void** block, const fundal_shared_block* shared, int device);
+
+/** Closes such a block.
+ * @param block Its address here.
+ */
 fundal_status fundal_close_shared(void* block);
 
-/* Writes a line to the library's log, at level info. */
+/** Writes a line to the library's log, at level info.
+ * @param line The text.
+ */
 fundal_status fundal_log_info(const char* line);
 
 #ifdef __cplusplus

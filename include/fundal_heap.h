@@ -1,8 +1,7 @@
-/* Allocation inside CUDA and HIP kernels, from a heap made by fundal_heap_create. On the host back end, host threads
- * make the same two calls. fundal_heap.F90 is the same algorithm for OpenMP and OpenACC loops; they can share a heap.
- *
- *   void* fundal_heap_alloc(fundal_heap heap, size_t bytes);   null if there is no room; aligned to 64 bytes
- *   void fundal_heap_free(fundal_heap heap, void* ptr);        from any thread or later kernel; null is accepted
+/** @file
+ * Allocation inside CUDA and HIP kernels, from a heap made by fundal_heap_create. On the host back end, host threads
+ * make the same two calls: fundal_heap_alloc and fundal_heap_free, at the end of this file. fundal_heap.F90 is the same
+ * algorithm for OpenMP and OpenACC loops; they can share a heap.
  *
  * The heap is a row of 64-byte granules with a bit for each. A request claims a clear stretch with atomic ORs, and
  * withdraws if another thread set one of those bits first. No thread waits for another.
@@ -203,6 +202,10 @@ FUNDAL_HEAP_FN void fundal_heap_announce_(fundal_heap heap, int64_t first, int64
 
 /* ---- The interface ---- */
 
+/** Gives a block that is aligned to 64 bytes, or null if there is no room.
+ * @param heap The heap.
+ * @param bytes The size in bytes.
+ */
 FUNDAL_HEAP_FN void* fundal_heap_alloc(fundal_heap heap, size_t bytes) {
   const int64_t count = bytes == 0 ? 1 : (int64_t)((bytes - 1) / FUNDAL_HEAP_GRANULE) + 1;
   int64_t first = -1;
@@ -221,6 +224,10 @@ FUNDAL_HEAP_FN void* fundal_heap_alloc(fundal_heap heap, size_t bytes) {
   return (char*)heap + heap->data_offset + first * FUNDAL_HEAP_GRANULE;
 }
 
+/** Frees a block, from any thread or later kernel.
+ * @param heap The heap.
+ * @param ptr The block; null is accepted.
+ */
 FUNDAL_HEAP_FN void fundal_heap_free(fundal_heap heap, void* ptr) {
   if (!ptr) return;
   const int64_t offset = (int64_t)((uintptr_t)ptr - (uintptr_t)heap) - heap->data_offset;
