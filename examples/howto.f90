@@ -1,4 +1,4 @@
-!> Six everyday recipes. Each checks its own result.
+!> Everyday recipes. Each checks its own result.
 program howto
   use, intrinsic :: iso_fortran_env, only: int8, int64, real32, real64
   use fundal
@@ -10,6 +10,7 @@ program howto
   call grow_an_array()
   call keep_bounds()
   call transpose_on_the_way()
+  call write_in_background()
   call count_by_device()
 
 contains
@@ -83,6 +84,35 @@ contains
     call dev_free(a_dev)
     call dev_free(b_dev)
   end subroutine transpose_on_the_way
+
+  subroutine write_in_background()
+    real(real64), pointer :: q_dev(:, :, :)
+    real(real32), pointer :: snapshot(:, :, :)
+    type(dev_stream) :: output
+    type(dev_event) :: taken
+    integer :: unit
+
+    call dev_alloc(q_dev, ubounds=[32, 32, 32], init_value=0.5_real64)
+    call dev_alloc(snapshot, ubounds=[16, 16, 16], space=FUNDAL_SPACE_PINNED)
+    call output%create(FUNDAL_STREAM_NON_BLOCKING)
+    call taken%create()
+    open (newunit=unit, status='scratch', form='unformatted')
+    call dev_profiler_start()
+
+    call dev_copy(snapshot, q_dev(::2, ::2, ::2), stream=output)
+    call taken%record(output)
+    call dev_fill(q_dev, 1.0_real64, stream=output) ! the solver's next steps, queued behind the copy
+    call taken%sync()
+    write (unit) snapshot ! while the GPU goes on
+
+    call dev_profiler_stop()
+    call confirm('output in the background', all(abs(snapshot - 0.5) <= 0))
+    close (unit)
+    call taken%destroy()
+    call output%destroy()
+    call dev_free(snapshot)
+    call dev_free(q_dev)
+  end subroutine write_in_background
 
   subroutine count_by_device()
     real(real64), pointer :: x_dev(:), y_dev(:, :)

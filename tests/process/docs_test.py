@@ -1,4 +1,4 @@
-"""Checks that the manual's code comes from the examples, that its links lead somewhere, and that it names every call.
+"""Checks that the manual's code comes from the examples, that its links lead somewhere, and that it describes every call.
 
 usage: docs_test.py SOURCE_DIR
 """
@@ -14,18 +14,49 @@ def squeezed(code):
     return "\n" + "".join(line.strip() + "\n" for line in code.splitlines() if line.strip())
 
 
-examples = [squeezed(file.read_text()) for file in (root / "examples").rglob("*") if file.is_file()]
+def programs(*folders):
+    return [squeezed(file.read_text()) for folder in folders for file in (root / folder).rglob("*") if file.is_file()]
+
+
+examples = programs("examples")
+examples_and_tests = programs("examples", "tests/fortran", "tests/jobs", "tests/wide")
 blocks = 0
-for page in [root / "README.md", *(root / "docs").glob("*.md")]:
+for page in [*root.glob("*.md"), *(root / "docs").glob("*.md")]:
     text = page.read_text()
     for code in re.findall(r"^```(?:fortran|c|cuda)\n(.*?)^```", text, re.MULTILINE | re.DOTALL):
-        assert any(squeezed(code) in example for example in examples), f"{page.name} has code from no example:\n{code}"
+        sources = examples_and_tests if page.name == "fortran-calls.md" else examples
+        assert any(squeezed(code) in source for source in sources), f"{page.name} has code from no example:\n{code}"
         blocks += 1
     for target in re.findall(r"\]\(([^)#]+)", text):
         assert "://" in target or (page.parent / target).exists(), f"{page.name} links to {target}"
 assert blocks > 10
 
 headers = "".join(file.read_text() for file in (root / "include").glob("*.h"))
-declared = set(re.findall(r"^\S.* (fundal_\w*[a-z])\(", headers, re.MULTILINE))
+declared = set(re.findall(r"^\w.* (fundal_\w*[a-z])\(", headers, re.MULTILINE))
 listed = set(re.findall(r"`(fundal_\w+)`", (root / "docs/c.md").read_text().split("## Index")[1]))
 assert declared == listed, f"docs/c.md lacks {declared - listed}, and should not have {listed - declared}"
+
+for name in declared:
+    found = re.search(rf"/\*\*((?:(?!\*/).)*)\*/\n[\w* ]+ {name}\(([^)]*)\)", headers, re.DOTALL)
+    assert found, f"{name} has no comment"
+    parameters = [word for word in re.findall(r"(\w+)(?:,|$)", found[2]) if word != "void"]
+    assert re.findall(r"@param (\w+) \S", found[1]) == parameters, f"the comment of {name} does not fit its parameters"
+
+# every_call.fypp has each Fortran call with its keywords. Neko's are Neko's to describe.
+TYPE_OF = {"list": "dev_index", "boxes": "dev_redistribution", "mpih": "mpih_object"}
+entries = (root / "docs/fortran-calls.md").read_text().split("\n### ")[1:]
+calls = re.findall(r"'(?:(?:text|at|[ilpx]) )?((?:dev_|save_|\w+%)\w+)([^']*)'", (root / "tests/fortran/every_call.fypp").read_text())
+assert len(calls) > 100
+for call, arguments in calls:
+    variable, _, method = call.rpartition("%")
+    name = f"{TYPE_OF.get(variable, 'dev_' + variable)}%{method}" if variable else method
+    entry = next((entry for entry in entries if f"`{name}`" in entry.splitlines()[0]), None)
+    assert entry, f"docs/fortran-calls.md has no entry for {name}"
+    for keyword in re.findall(r"(\w+)=", arguments):
+        assert f"`{keyword}`" in entry, f"the entry for {name} lacks {keyword}"
+
+sources = "".join(file.read_text() for file in (root / "fortran").rglob("*.f*"))
+public = set(re.findall(r"\bdev_\w+", " ".join(re.findall(r"public ::.*", sources))))
+manual = "".join(page.read_text() for page in (root / "docs").glob("fortran*.md"))
+missing = {name for name in public if not re.search(rf"`{name}\b", manual)}
+assert not missing, f"the Fortran pages lack {missing}"
