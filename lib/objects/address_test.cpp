@@ -3,6 +3,8 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <bit>
+#include <cstdio>
 #include <cstring>
 #include <fstream>
 #include <string>
@@ -10,8 +12,13 @@
 namespace fundal {
 namespace {
 
-// Linux puts mappings, and the heap of a position-independent program, in this range. Few numbers lie in one of them.
-constexpr Span kHighAddresses{int64_t{1} << 46, int64_t{1} << 48};
+// Linux puts mappings, and the heap of a position-independent program, in the upper half of the address space, whose
+// size depends on the processor. The C library's data is there too. Few numbers lie in one of those mappings.
+Span high_addresses() {
+  constexpr int64_t kUsualEnd = int64_t{1} << 48;
+  const auto half = static_cast<int64_t>(std::bit_floor(static_cast<std::uint64_t>(address_of(stderr))));
+  return {std::clamp(half, 4 * GiB, kUsualEnd / 4), kUsualEnd};
+}
 
 std::vector<Span> read_mappings() {
   std::vector<Span> mappings;
@@ -20,7 +27,7 @@ std::vector<Span> read_mappings() {
     char* rest = nullptr;
     const auto begin = static_cast<int64_t>(std::strtoull(line.c_str(), &rest, 16));
     const auto stop = static_cast<int64_t>(std::strtoull(rest + 1, nullptr, 16));
-    if (begin > 0 && (kHighAddresses.contains(begin) || line.ends_with("[heap]"))) mappings.push_back({begin, stop});
+    if (begin > 0 && (high_addresses().contains(begin) || line.ends_with("[heap]"))) mappings.push_back({begin, stop});
   }
   return mappings;
 }
@@ -41,10 +48,10 @@ bool is_malloc_block(int64_t address, Span heap) {
 }  // namespace
 
 bool AddressTest::operator()(int64_t word) {
-  const bool is_high = kHighAddresses.contains(word);
+  const bool is_high = high_addresses().contains(word);
   const int64_t heap_end = address_of(sbrk(0));
   const bool may_be_in_low_heap =
-      heap_end < kHighAddresses.begin && word > 4 * MiB && word < heap_end && word % 16 == 0;
+      heap_end < high_addresses().begin && word > 4 * MiB && word < heap_end && word % 16 == 0;
   if (!is_high && !may_be_in_low_heap) return false;
 
   if (!mappings_) mappings_ = read_mappings();
