@@ -19,7 +19,6 @@ constexpr int kMostBlocks = 1 << 23;
 
 constexpr Traits kTraits{vendor::kBackendName, vendor::kPlatform, true, true};
 
-GPU(GraphExec_t) graph_of(NativeGraph graph) { return static_cast<GPU(GraphExec_t)>(graph); }
 GPU(Event_t) event_of(NativeEvent event) { return static_cast<GPU(Event_t)>(event); }
 std::size_t size_of(int64_t bytes) { return static_cast<std::size_t>(bytes); }
 
@@ -203,12 +202,12 @@ class GpuBackend final : public Backend, private Engine {
 
   void launch_graph(Queue queue, NativeGraph graph) override {
     const auto scope = on(queue.device);
-    check(GPU(GraphLaunch)(graph_of(graph), stream_of(queue)), "launching a graph");
+    gpu_graphs::launch(queue, graph);
   }
 
   void destroy_graph(int device, NativeGraph graph) override {
     const auto scope = on(device);
-    check(GPU(GraphExecDestroy)(graph_of(graph)), "destroying a graph");
+    gpu_graphs::destroy(graph);
   }
 
   void hold_for_capture(Queue queue, std::shared_ptr<void> token) override {
