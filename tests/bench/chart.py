@@ -1,6 +1,6 @@
 """Draws libfundal's permutations beside the peers'. Needs matplotlib.
 
-usage: chart.py BENCH_CSV PEERS_CSV GPU_NAME PICTURE
+usage: chart.py CSV... GPU_NAME PICTURE
 """
 import csv
 import statistics
@@ -9,7 +9,8 @@ import sys
 import matplotlib
 from matplotlib import pyplot
 
-STYLES = {"libfundal": ("#0b5cad", "o"), "JAX": ("#d97706", "D"), "PyTorch": ("#6b7280", "s"), "CuPy": ("#15803d", "x")}
+STYLES = {"libfundal": ("#0b5cad", "o"), "JAX": ("#d97706", "D"), "cuTENSOR": ("#9333ea", "^"),
+          "PyTorch": ("#6b7280", "s"), "CuPy": ("#15803d", "x")}
 
 
 def read_ratios(paths: list[str]) -> dict[str, dict[str, float]]:
@@ -23,15 +24,16 @@ def read_ratios(paths: list[str]) -> dict[str, dict[str, float]]:
 
 
 def main() -> None:
-    bench_csv, peers_csv, gpu, picture = sys.argv[1:]
-    ratios = read_ratios([bench_csv, peers_csv])
+    *tables, gpu, picture = sys.argv[1:]
+    ratios = read_ratios(tables)
     shapes = list(ratios["JAX"])
 
     matplotlib.rcParams["svg.fonttype"] = "none"
     figure, axes = pyplot.subplots(figsize=(8, 5.5), layout="constrained")
     for library, (colour, marker) in STYLES.items():
-        values = [ratios[library][shape] for shape in shapes]
-        axes.scatter(values, shapes, color=colour, marker=marker, zorder=3 if library == "libfundal" else 2,
+        taken = [shape for shape in shapes if shape in ratios[library]]
+        values = [ratios[library][shape] for shape in taken]
+        axes.scatter(values, taken, color=colour, marker=marker, zorder=3 if library == "libfundal" else 2,
                      label=f"{library} {statistics.geometric_mean(values):.2f}")
     axes.set(xlim=(0, 1.08), xlabel="Speed as a share of a plain device copy", title=f"Permutations on an {gpu}")
     axes.invert_yaxis()
