@@ -16,6 +16,7 @@ void __real_GOMP_target_data_ext(int device, MAP_PARAMETERS);
 void __real_GOACC_parallel_keyed(int flags, void (*body)(void*), MAP_PARAMETERS, ...);
 void __real_GOACC_update(int flags, MAP_PARAMETERS, int queue, int waits, ...);
 void __real_GOACC_data_start(int flags, MAP_PARAMETERS);
+void GOMP_taskwait_depend(void** depend);
 
 /* How GCC says that a construct is to stay on the host, as with if(.false.). OpenACC's flags come inverted. */
 enum { OMP_HOST = -2, OMP_NOWAIT = 1, ACC_NOT_HOST = 1 };
@@ -59,13 +60,26 @@ static int operands_of(unsigned key) {
   }
 }
 
+/* An emulated construct takes its twins as they are when it is met, so the tasks that it depends on must end first. */
+static void await_if_emulated(void** depend) {
+  if (depend == NULL) return;
+  const fundal_gomp_map nothing = {0};
+  void* region = NULL;
+  must(fundal_gomp_region_begin(&region, &nothing));
+  must(fundal_gomp_region_end(region));
+  if (region != NULL) GOMP_taskwait_depend(depend);
+}
+
 __attribute__((constructor)) static void declare_loops(void) { fundal_declare_loops(FUNDAL_LOOPS_OFFLOADED); }
 
 void __wrap_GOMP_target_ext(int device, void (*body)(void*), MAP_PARAMETERS, unsigned flags, void** depend,
                             void** args) {
   const fundal_gomp_map map = {MAP_ARGUMENTS};
   void* region = NULL;
-  if (device != OMP_HOST) must(fundal_gomp_region_begin(&region, &map));
+  if (device != OMP_HOST) {
+    await_if_emulated(depend);
+    must(fundal_gomp_region_begin(&region, &map));
+  }
   if (region != NULL) {
     device = OMP_HOST;
     flags &= ~(unsigned)OMP_NOWAIT;
@@ -76,6 +90,7 @@ void __wrap_GOMP_target_ext(int device, void (*body)(void*), MAP_PARAMETERS, uns
 
 void __wrap_GOMP_target_update_ext(int device, MAP_PARAMETERS, unsigned flags, void** depend) {
   const fundal_gomp_map map = {MAP_ARGUMENTS};
+  if (device != OMP_HOST) await_if_emulated(depend);
   __real_GOMP_target_update_ext(device, MAP_ARGUMENTS, flags, depend);
   if (device != OMP_HOST) must(fundal_gomp_update(&map));
 }
