@@ -25,6 +25,7 @@ fundal_status fundal_get_process_facts(fundal_process_facts* facts) {
 fundal_status fundal_resolve(fundal_view* array, fundal_residence* residence) {
   return guarded(__func__, [&](Runtime& runtime) {
     const View view = runtime.twins.device_copy_or_itself(required(array, "array"), runtime.device_choice.current());
+    if (view.data != array->data) runtime.emulated_loops.require_twins_in_place();
     const Location location = is_empty(view) ? Location{} : runtime.locator.locate_side(span_of(view), "array", false);
     const Place place = location.endpoint.place;
     required(residence, "residence") = {place.space == Space::pageable ? -1 : static_cast<int>(place.space),

@@ -51,10 +51,16 @@ fundal_status fundal_gomp_region_end(void* token) {
 
 fundal_status fundal_gomp_update(const fundal_gomp_map* map) {
   if (!is_emulating()) return FUNDAL_SUCCESS;
-  return guarded(__func__, [&](Runtime& runtime) { update_twins(required(map, "map"), runtime.table, runtime.twins); });
+  return guarded(__func__, [&](Runtime& runtime) {
+    if (runtime.table.has_twins()) runtime.emulated_loops.require_twins_in_place();
+    update_twins(required(map, "map"), runtime.table, runtime.twins);
+  });
 }
 
 fundal_status fundal_gomp_use_device(const fundal_gomp_map* map) {
   if (!is_emulating()) return FUNDAL_SUCCESS;
-  return guarded(__func__, [&](Runtime& runtime) { use_device_addresses(required(map, "map"), runtime.table); });
+  return guarded(__func__, [&](Runtime& runtime) {
+    if (runtime.table.has_twins()) runtime.emulated_loops.require_twins_in_place();
+    use_device_addresses(required(map, "map"), runtime.table);
+  });
 }

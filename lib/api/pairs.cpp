@@ -58,6 +58,7 @@ fundal_status fundal_twin_from_device(const fundal_view* host, fundal_stream str
 
 fundal_status fundal_twin_of(fundal_view* array) {
   return guarded(__func__, [&](Runtime& runtime) {
+    runtime.emulated_loops.require_twins_in_place();
     View& view = required(array, "array");
     view = runtime.twins.device_copy(view, runtime.device_choice.current());
   });

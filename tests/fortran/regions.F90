@@ -5,7 +5,7 @@ module region_cases
   use fundal
   implicit none
   private
-  public :: twins_as_arguments, twin_in_a_type, directives, late_regions, threads, explicit_loops
+  public :: twins_as_arguments, twin_in_a_type, directives, late_regions, update_after_a_task, threads, explicit_loops
 
   integer, parameter :: N = 1000
 
@@ -158,6 +158,22 @@ contains
     call dev_free(d)
   end subroutine late_regions
 
+  subroutine update_after_a_task()
+#ifdef DEV_OMP
+    integer, allocatable, target :: a(:)
+
+    call make_twin(a)
+    !$omp parallel num_threads(1)
+    !$omp task shared(a) depend(out: a)
+    a = 8
+    !$omp end task
+    !$omp target update to(a) nowait depend(in: a)
+    !$omp end parallel
+    if (devtype == FUNDAL_DEVICE_GPU) a = 1
+    call check_and_free(a, 8, 'an update that depends on a task')
+#endif
+  end subroutine update_after_a_task
+
   !> Each thread has a part of one twin, and uses its host array while the others are in their regions.
   subroutine threads()
     integer, allocatable, target :: a(:)
@@ -181,7 +197,7 @@ contains
 
   subroutine explicit_loops()
     integer, allocatable, target :: a(:)
-    integer, pointer :: d(:)
+    integer, pointer :: d(:), twin(:)
     integer :: ierr
 
     call make_twin(a)
@@ -190,6 +206,8 @@ contains
     a = a + d
     call add_to_assumed_shape(a, 4)
     call dev_memcpy_to_device_unstr(a, ierr=ierr)
+    call check_refused(ierr, 108, 'dev_loops_end')
+    call dev_twin_of(a, twin, ierr)
     call check_refused(ierr, 108, 'dev_loops_end')
     call dev_loops_end()
     call dev_loops_end(ierr)
@@ -210,6 +228,7 @@ program regions
   call twin_in_a_type()
   call directives()
   call late_regions()
+  call update_after_a_task()
   call threads()
   if (dev_backend_name() == 'emulated') call explicit_loops()
 end program regions
