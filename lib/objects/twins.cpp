@@ -75,9 +75,10 @@ void Twins::update(const View& host, Side twin_side, OptionalStream stream) {
 
 View Twins::device_copy(const View& array, int device) {
   if (const std::optional<View> copy = find_device_copy(array, device)) return *copy;
-  fail(FUNDAL_ERR_NOT_REGISTERED,
-       "the array of shape {} at {} has no device twin, and OpenMP or OpenACC has not mapped it", shape_text(array),
-       address_text(array.data));
+  fail(FUNDAL_ERR_NOT_REGISTERED, "the array of shape {} at {} has no device twin, and {}", shape_text(array),
+       address_text(array.data),
+       traits_.is_emulation() ? "on emulated a data directive makes none: use dev_alloc_unstr"
+                              : "OpenMP or OpenACC has not mapped it");
 }
 
 View Twins::device_copy_or_itself(const View& array, int device) {
