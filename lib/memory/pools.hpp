@@ -92,7 +92,7 @@ class Pools {
   SlabObserver& observer_;
   std::vector<Device> devices_;
   std::atomic<bool> peer_access_{false};
-  std::mutex slabs_mutex_;
+  std::recursive_mutex slabs_mutex_;  // the fault handler takes it, on a thread that may hold it
   SpanMap<Place> slabs_;
 
   // The back end drops a token on a thread of its own, where no block can be given back, so we look now and then.

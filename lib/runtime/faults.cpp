@@ -40,7 +40,7 @@ std::string likely_remedy(const Traits& backend) {
                             "dev_loops_begin");
 }
 
-// The thread was in the program's code and holds none of our locks, and the process is about to end, so this may do
+// A thread that touches a slab is in the program's code, and the process is about to end, so this may do
 // more than a signal handler normally can.
 void explain_fault(const void* address) {
   Runtime* const running = started_runtime();
