@@ -8,7 +8,11 @@ as_root() {
 # On a cluster there is usually no way to install anything.
 can_install() {
   command -v apt-get >/dev/null || return 1
-  [ "$(id -u)" -eq 0 ] || sudo --non-interactive true 2>/dev/null || { [ -t 0 ] && sudo --validate 2>/dev/null; }
+  [ -z "${sudo_has_refused:-}" ] || return 1
+  if [ "$(id -u)" -eq 0 ] || sudo --non-interactive true 2>/dev/null; then return 0; fi
+  if [ -t 0 ] && sudo --validate 2>/dev/null; then return 0; fi
+  sudo_has_refused=yes # so that nobody is asked for a password twice
+  return 1
 }
 
 is_installed() {
