@@ -1,4 +1,4 @@
-"""Checks that the manual's code comes from the examples, that its links lead somewhere, and that it describes every call.
+"""Checks that the manual's code is from the examples, its links lead somewhere, and it describes every call.
 
 usage: docs_test.py SOURCE_DIR
 """
@@ -45,7 +45,8 @@ for name in declared:
 # every_call.fypp has each Fortran call with its keywords. Neko's are Neko's to describe.
 TYPE_OF = {"list": "dev_index", "boxes": "dev_redistribution", "mpih": "mpih_object"}
 entries = (root / "docs/fortran-calls.md").read_text().split("\n### ")[1:]
-calls = re.findall(r"'(?:(?:text|at|[ilpx]) )?((?:dev_|save_|\w+%)\w+)([^']*)'", (root / "tests/fortran/every_call.fypp").read_text())
+every_call = (root / "tests/fortran/every_call.fypp").read_text()
+calls = re.findall(r"'(?:(?:text|at|[ilpx]) )?((?:dev_|save_|\w+%)\w+)([^']*)'", every_call)
 assert len(calls) > 100
 for call, arguments in calls:
     variable, _, method = call.rpartition("%")
