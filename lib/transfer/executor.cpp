@@ -61,7 +61,8 @@ void Executor::hint_at_pinning(const StridedCopy& copy, Endpoints ends) {
   constexpr int64_t kLargeBytes = 16 * MiB;
   const bool is_slow = ends.any_in(Space::pageable) && ends.any_on_gpu() && backend_.traits().has_own_memory &&
                        workers_.threads() == 1 && copy.bytes() >= kLargeBytes;
-  if (!is_slow || slow_copies_ >= kCopiesBeforeHint || ++slow_copies_ != kCopiesBeforeHint) return;
+  if (!is_slow || slow_copies_ >= kCopiesBeforeHint) return;
+  if (++slow_copies_ != kCopiesBeforeHint) return;
   const cpu_set_t cores = process_cores();
   if (CPU_COUNT(&cores) > 1) return;  // the one thread is the user's own choice
   log(LogLevel::warn,
