@@ -71,6 +71,7 @@ Shape parse_shape(const std::vector<std::string>& row, const Format& format) {
     throw std::invalid_argument("it has too few fields, or is a heading that lacks a column");
   }
   std::vector<std::string> fields;
+  fields.reserve(format.places.size());
   for (const std::size_t place : format.places) fields.push_back(row[place]);
   Shape shape{fields[0], positive_number(fields[1]), {}, {}};
   auto bytes = static_cast<double>(shape.element_bytes);
