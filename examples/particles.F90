@@ -42,6 +42,7 @@ program particles
   print '(i0, a, i0, a)', size(final), ' of ', THROWN*STEPS, ' drops are in the air'
   if (size(final) /= size(expected)) error stop 'wrong number of drops'
   if (any(final%number /= expected%number .or. abs(final%height - expected%height) > 0)) error stop 'wrong drops'
+  deallocate (expected, final)
 
 contains
 
