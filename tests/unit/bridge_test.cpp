@@ -55,6 +55,7 @@ TEST_CASE("The bridge leaves the program's device and its own mappings alone", "
   Bridge bridge(*backend, {LoopSide::gpu}, true);
   bridge.notice_new_runtimes();
   bridge.slab_added(1, kSlab);
+  CHECK(fake.table[pointer_to(kSlab.begin)] == pointer_to(kSlab.begin));
   CHECK(fake.openmp_device + fake.openacc_device + backend->current_device() == 0);
   fake.openmp_device = 1;
   CHECK(bridge.default_device() == 1);
