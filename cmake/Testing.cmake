@@ -48,6 +48,9 @@ function(fundal_test name)
     set(labels ${backend} ${test_LABELS})
     set_tests_properties(${name}.${backend} PROPERTIES ENVIRONMENT "${environment}" LABELS "${labels}" TIMEOUT 600
                          RUN_SERIAL ${test_ALONE})
+    if(large IN_LIST labels OR install IN_LIST labels)
+      set_tests_properties(${name}.${backend} PROPERTIES COST 100) # the longest start first
+    endif()
     if(backend IN_LIST FUNDAL_GPU_BACKENDS)
       set_tests_properties(${name}.${backend} PROPERTIES SKIP_REGULAR_EXPRESSION "FUNDAL_BACKEND=${backend} has no device")
     endif()
