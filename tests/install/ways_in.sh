@@ -65,7 +65,8 @@ way_fetch_content() {
   git -C "$work/repository" init --quiet --initial-branch main
   git -C "$work/repository" add .
   git -C "$work/repository" -c user.name=test -c user.email=test@localhost commit --quiet --message libfundal
-  with_cmake -DFUNDAL_URL="file://$work/repository" -DMORE_LANGUAGES=Fortran -DFUNDAL_CUDA=OFF -DFUNDAL_HIP=OFF -DFUNDAL_MPI=OFF
+  with_cmake -DFUNDAL_URL="file://$work/repository" -DMORE_LANGUAGES=Fortran -DCMAKE_BUILD_TYPE=Debug \
+    -DFUNDAL_CUDA=OFF -DFUNDAL_HIP=OFF -DFUNDAL_MPI=OFF
   build/howto
 }
 
