@@ -12,7 +12,7 @@ find_package(Threads REQUIRED)
 add_library(test_main STATIC support/main.cpp)
 target_include_directories(test_main PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(test_main PUBLIC Catch2::Catch2 Threads::Threads)
-target_compile_options(test_main PRIVATE -O0 INTERFACE -O1)
+target_compile_options(test_main PRIVATE -O0 -fno-sanitize=all INTERFACE -O1)
 
 function(catch_program name)
   add_executable(${name} ${ARGN})
@@ -42,7 +42,10 @@ file(GLOB contract_sources CONFIGURE_DEPENDS contract/*_test.cpp)
 catch_program(contract_tests ${contract_sources})
 target_link_libraries(contract_tests PRIVATE FUNDAL::c)
 set(everywhere ON host emulated GPU COMMAND contract_tests)
-fundal_test(contract ${everywhere} ENV FUNDAL_THREADS=4 FUNDAL_EMULATED_DEVICES=3)
+if(FUNDAL_SANITIZE STREQUAL thread)
+  set(affordable "~[bulk]~[.]") # their own reference loops would take minutes
+endif()
+fundal_test(contract ${everywhere} ${affordable} ENV FUNDAL_THREADS=4 FUNDAL_EMULATED_DEVICES=3)
 fundal_test(contract.no_pool ${everywhere} "~[pool]~[views]~[.]" ENV FUNDAL_POOL=off FUNDAL_THREADS=1 TEST_ROUNDS=300
             LABELS variant)
 fundal_test(contract.checked ${everywhere} "~[pool]~[views]~[graph]~[.],[check]" ENV FUNDAL_CHECK=on TEST_ROUNDS=300

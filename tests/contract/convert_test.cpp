@@ -57,7 +57,7 @@ TEST_CASE("Random views are converted as by an assignment, between any two kinds
   }
 }
 
-TEST_CASE("A conversion that is cut into pieces on its way to or from the host arrives whole") {
+TEST_CASE("A conversion that is cut into pieces on its way to or from the host arrives whole", "[bulk]") {
   const Extents shape = GENERATE(Extents{5'000'003, 1}, Extents{2301, 2203});
   const int space = GENERATE(as<int>(), kPageable, FUNDAL_SPACE_PINNED);
   const int64_t count = shape[0] * shape[1];

@@ -96,7 +96,7 @@ TEMPLATE_TEST_CASE("Random views are gathered and scattered as by a plain loop, 
   }
 }
 
-TEST_CASE("A list of millions, which is taken in passes, still combines in its own order", "[views]") {
+TEST_CASE("A list of millions, which is taken in passes, still combines in its own order", "[views][bulk]") {
   constexpr int64_t kCount = 4'300'000;
   RandomViews random(seed());
   std::vector<int64_t> positions(kCount);

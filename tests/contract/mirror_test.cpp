@@ -134,7 +134,7 @@ TEST_CASE("Destroying a mirror frees everything") {
   CHECK(stats().reserved_bytes == 0);
 }
 
-TEST_CASE("Memory that many pointers share is mirrored once, however they overlap") {
+TEST_CASE("Memory that many pointers share is mirrored once, however they overlap", "[bulk]") {
   constexpr int64_t kCount = 100'000;  // quadratic work would not end
   const int64_t step = GENERATE(1, 2, -2);
   const bool slides = GENERATE(false, true);

@@ -75,7 +75,7 @@ TEST_CASE("Boxes, and both kinds of CPU loop, copy what a plain loop does") {
   RandomViews random(2);
   Workers workers(3);
   const Bytes source = support::random_bytes(8 * MiB, 1);
-  for (int round = 0; round < 300; ++round) {
+  for (int round = 0; round < support::from_environment("TEST_ROUNDS", 3000) / 10; ++round) {
     CAPTURE(round);
     const int64_t size = random.element_size();
     const support::Extents shape = random.shape(2 * MiB / size);
