@@ -86,7 +86,7 @@ void Batch::require_reachable(const Location& location, const char* role) const 
 }
 
 void Batch::require_independent(const StridedCopy& copy, Footprints& footprints) {
-  if (overlap(copy, Side::dst, copy, Side::src) != Overlap::no) {
+  if (may_overlap(footprints.dst, footprints.src) && overlap(copy, Side::dst, copy, Side::src) != Overlap::no) {
     fail(FUNDAL_ERR_INVALID_ARGUMENT, "the two sides overlap, which a batch cannot do in one launch");
   }
   const std::size_t compared = compares_all_ ? copies_.size() : std::min(copies_.size(), kMostCompared);

@@ -14,6 +14,8 @@ constexpr int kMostSteps = 200'000;
 // Looks for whole numbers 0 <= x[k] <= most[k] that put the sum of x[k] * step[k] in a given range.
 class SumSearch {
  public:
+  SumSearch() { terms_.reserve(2 * std::size_t{kMaxAxes}); }
+
   void add(int64_t step, int64_t most) {
     if (step == 0 || most == 0) return;
     const auto same = std::ranges::find(terms_, step, &Term::step);

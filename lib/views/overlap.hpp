@@ -13,12 +13,12 @@ enum class Overlap { no, yes, unknown };
 Overlap overlap(const StridedCopy& a, Side side_a, const StridedCopy& b, Side side_b);
 
 // A summary of one side of a copy that rules out most overlaps in a few instructions. Its bytes lie within the span,
-// and within the `run` bytes that follow `phase` in each period. The period tells blocks apart whose index comes first.
+// and modulo the period within the shadow. The period tells blocks apart whose index comes first.
 struct Footprint {
   Span span;
   int64_t run = 0;
   int64_t period = 0;  // divides every stride; 0 if there are none
-  int64_t phase = 0;
+  Span shadow;
 
   Footprint() = default;
   Footprint(const StridedCopy& copy, Side side);
@@ -26,7 +26,8 @@ struct Footprint {
   // To any divisor of the present one.
   void shorten_period(int64_t divisor) {
     period = divisor;
-    phase = span.begin % divisor;
+    const int64_t phase = span.begin % divisor;
+    shadow = phase + run <= period ? Span{phase, phase + run} : Span{0, period};
   }
 };
 
@@ -36,8 +37,7 @@ bool share_period(Footprint& a, Footprint& b);
 inline bool may_overlap(Footprint& a, Footprint& b) {
   if (!a.span.overlaps(b.span)) return false;
   if ((a.period != b.period || a.period == 0) && !share_period(a, b)) return true;
-  const int64_t ahead = b.phase - a.phase + (b.phase < a.phase ? a.period : 0);
-  return ahead < a.run || ahead + b.run > a.period;
+  return a.shadow.overlaps(b.shadow);
 }
 
 // Refuses a copy that would write a byte twice.
