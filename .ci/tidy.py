@@ -30,11 +30,12 @@ def read_groups(build: pathlib.Path) -> dict[tuple[str, str], list[str]]:
 
 def cuda_groups(build: pathlib.Path, folder: pathlib.Path) -> dict[tuple[str, str], list[str]]:
     """The build calls nvcc itself, so these files are in no compilation database."""
-    found = re.search(r"^CUDAToolkit_NVCC_EXECUTABLE:\w+=(/.*)$", (build / "CMakeCache.txt").read_text(), re.MULTILINE)
+    # The nvcc on the PATH may be a script that stands outside the toolkit. CMake has asked it where that is.
+    found = re.search(r"^CUDAToolkit_BIN_DIR:\w+=(/.*)$", (build / "CMakeCache.txt").read_text(), re.MULTILINE)
     if not found:
         print("clang-tidy: skipped the CUDA files, for want of a toolkit")
         return {}
-    toolkit = pathlib.Path(found[1]).resolve().parent.parent
+    toolkit = pathlib.Path(found[1]).resolve().parent
     # clang's CUDA wrapper includes these, which not every toolkit has.
     for header in ("texture_fetch_functions.h", "curand_mtgp32_kernel.h"):
         (folder / header).touch()
