@@ -1,4 +1,4 @@
-catch_program(mpi_tests exchange_test.cpp failure_test.cpp redistribution_test.cpp)
+catch_program(mpi_tests exchange_test.cpp failure_test.cpp redistribution_test.cpp threads_test.cpp)
 target_link_libraries(mpi_tests PRIVATE FUNDAL::mpi_c)
 set_target_properties(mpi_tests PROPERTIES ENABLE_EXPORTS ON) # for its own MPI_Isend
 
@@ -22,5 +22,6 @@ route_test(mixed RANKS 3 THROUGH bash ${CMAKE_CURRENT_SOURCE_DIR}/without_direct
 fundal_test(mpi.route.refused ON emulated RANKS 3 COMMAND mpi_tests "Packing*" ENV FUNDAL_LOG=info FUNDAL_EMULATED_DEVICES=3
             PRINTS "no direct route.*not peers" "rank 0 sends to 1 ranks directly" "rank 2 sends to 0 ranks directly")
 
+fundal_test(mpi.threads ON host emulated GPU RANKS 2 COMMAND mpi_tests "[threads]" ENV FUNDAL_EMULATED_DEVICES=1)
 fundal_test(mpi.stages ON host emulated GPU RANKS 3 COMMAND mpi_tests "[stages]" ENV FUNDAL_EMULATED_DEVICES=3 LABELS large)
 fundal_test(mpi.large ON host GPU RANKS 2 COMMAND mpi_tests "[large]" ENV FUNDAL_DIRECT_EXCHANGE=off LABELS large ALONE)

@@ -22,11 +22,13 @@ struct Job {
   int rank = 0;
   int size = 0;
 
-  Job() {
+  explicit Job(int thread_level = MPI_THREAD_SINGLE) {
     int started = 0;
     MPI_Initialized(&started);
     if (started == 0) {
-      MPI_Init(nullptr, nullptr);
+      int provided = 0;
+      MPI_Init_thread(nullptr, nullptr, thread_level, &provided);
+      REQUIRE(provided >= thread_level);
       static_cast<void>(std::atexit([] { MPI_Finalize(); }));
     }
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
