@@ -23,5 +23,7 @@ fundal_test(mpi.route.refused ON emulated RANKS 3 COMMAND mpi_tests "Packing*" E
             PRINTS "no direct route.*not peers" "rank 0 sends to 1 ranks directly" "rank 2 sends to 0 ranks directly")
 
 fundal_test(mpi.threads ON host emulated GPU RANKS 2 COMMAND mpi_tests "[threads]" ENV FUNDAL_EMULATED_DEVICES=1)
+fundal_test(mpi.limit ON host emulated GPU RANKS 2 COMMAND mpi_tests "[limit]"
+            ENV FUNDAL_MEMORY_LIMIT=64M FUNDAL_EMULATED_DEVICES=1)
 fundal_test(mpi.stages ON host emulated GPU RANKS 3 COMMAND mpi_tests "[stages]" ENV FUNDAL_EMULATED_DEVICES=3 LABELS large)
 fundal_test(mpi.large ON host GPU RANKS 2 COMMAND mpi_tests "[large]" ENV FUNDAL_DIRECT_EXCHANGE=off LABELS large ALONE)

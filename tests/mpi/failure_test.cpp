@@ -100,6 +100,32 @@ TEST_CASE("A freed array fails its own rank and those that it sends to") {
   }
 }
 
+TEST_CASE("A rank whose device is full leaves none waiting, and the exchange works once there is room", "[.][limit]") {
+  const Job job;
+  const Memory memory(16 * MiB);
+  const fundal_view out = dense(memory.data(), 8, {MiB});
+  const fundal_view in = dense(memory.data() + 8 * MiB, 8, {MiB});
+  const Exchange exchange;
+  exchange.send(out, job.next(), 0);
+  exchange.receive(in, job.previous(), 0);
+  fill_with(out, 10 + job.rank);
+
+  auto ballast = std::make_unique<Memory>(job.is_last() ? 44 * MiB : 8);
+  int wants_device_buffers = 0;
+  must(fundal_mpi_is_gpu_aware(&wants_device_buffers));
+  if (wants_device_buffers != 0) {
+    expect_failure(fundal_exchange_start(exchange, nullptr), 101, {"on rank " + std::to_string(job.size - 1)});
+  } else {
+    exchange.run();  // through pinned buffers, which the limit does not count
+    expect_all(in, 10 + job.previous());
+  }
+
+  ballast.reset();
+  fill_with(out, 20 + job.rank);
+  exchange.run();
+  expect_all(in, 20 + job.previous());
+}
+
 TEST_CASE("A send that MPI fails gives a status") {
   const Job job;
   if (job.size == 1) {
