@@ -15,8 +15,8 @@
 
 namespace fundal {
 
-constexpr int kIndexWordsPerThread = 4;
-constexpr int kIndexWordsPerBlock = kIndexWordsPerThread * kBlockThreads;
+// A thread keeps this many loads in flight: of different groups if each has one entry, and else of a single group.
+constexpr int kIndexLoads = 4;
 
 enum class Combine { replace = FUNDAL_OP_REPLACE, sum = FUNDAL_OP_SUM, min = FUNDAL_OP_MIN, max = FUNDAL_OP_MAX };
 
@@ -35,7 +35,7 @@ FUNDAL_DEVICE Value combined(Combine combine, Value old, Value next) {
 
 struct GroupLists {
   const std::byte* targets = nullptr;
-  const std::byte* starts = nullptr;  // not for Combine::replace, whose groups have one entry
+  const std::byte* starts = nullptr;  // null if each group has one entry, as it must for Combine::replace
   const std::byte* sources = nullptr;
   bool are_wide = false;  // int64, not int32
 };
@@ -52,8 +52,8 @@ struct IndexPlan {
   int64_t src_stride;
 };
 
-// The work of one thread.
-template <class Position>
+// The work of one thread, on kCount words of the destination.
+template <class Position, int kCount>
 class IndexedWords {
  public:
   FUNDAL_DEVICE IndexedWords(const IndexPlan& plan, const GroupLists& lists, int first_word)
@@ -70,64 +70,66 @@ class IndexedWords {
 
   template <class Word>
   FUNDAL_DEVICE void replace(std::byte* dst, const std::byte* src) const {
-    Position source[kCount];
-    FUNDAL_UNROLL
-    for (int w = 0; w < kCount; ++w) source[w] = look_up(lists_.sources, group_[w]);
-    Word words[kCount] = {};
-    FUNDAL_UNROLL
-    for (int w = 0; w < kCount; ++w) {
-      if (exists(w)) words[w] = load<Word>(src + places_.src[w] + source[w] * plan_.src_stride);
-    }
+    Word words[std::size_t{kCount}] = {};
+    load_single_entries(src, words);
     store_all(dst, words);
   }
 
   template <class Value>
-  FUNDAL_DEVICE void combine(std::byte* dst, const std::byte* src) const {
-    Value totals[kCount] = {};
-    Position entry[kCount];
-    Position end[kCount];
+  FUNDAL_DEVICE void combine_single_entries(std::byte* dst, const std::byte* src) const {
+    Value totals[std::size_t{kCount}] = {};
     FUNDAL_UNROLL
     for (int w = 0; w < kCount; ++w) {
-      entry[w] = look_up(lists_.starts, group_[w]);
-      end[w] = exists(w) ? look_up(lists_.starts, group_[w] + 1) : entry[w];
       if (exists(w)) totals[w] = load<Value>(dst + places_.dst[w]);
     }
-    while (combine_next_entries(src, totals, entry, end)) {
-    }
+    Value values[std::size_t{kCount}] = {};
+    load_single_entries(src, values);
+    FUNDAL_UNROLL
+    for (int w = 0; w < kCount; ++w) totals[w] = combined(plan_.combine, totals[w], values[w]);
     store_all(dst, totals);
   }
 
- private:
-  static constexpr int kCount = kIndexWordsPerThread;
+  template <class Value>
+  FUNDAL_DEVICE void combine_group(std::byte* dst, const std::byte* src) const {
+    static_assert(kCount == 1);
+    if (!exists(0)) return;
+    const Position end = look_up(lists_.starts, group_[0] + 1);
+    auto total = load<Value>(dst + places_.dst[0]);
+    for (Position left = end - look_up(lists_.starts, group_[0]); left > 0; left -= kIndexLoads) {
+      Position source[kIndexLoads] = {};
+      FUNDAL_UNROLL
+      for (int k = 0; k < kIndexLoads; ++k) {
+        if (k < left) source[k] = look_up(lists_.sources, end - left + k);
+      }
+      Value values[kIndexLoads] = {};
+      FUNDAL_UNROLL
+      for (int k = 0; k < kIndexLoads; ++k) {
+        if (k < left) values[k] = load<Value>(src + places_.src[0] + source[k] * plan_.src_stride);
+      }
+      FUNDAL_UNROLL
+      for (int k = 0; k < kIndexLoads; ++k) {
+        if (k < left) total = combined(plan_.combine, total, values[k]);
+      }
+    }
+    store(dst + places_.dst[0], total);
+  }
 
+ private:
   FUNDAL_DEVICE static Position look_up(const std::byte* list, Position number) {
     return list == nullptr ? number : reinterpret_cast<const Position*>(list)[number];
   }
 
   [[nodiscard]] FUNDAL_DEVICE bool exists(int w) const { return places_.rest[w] == 0; }
 
-  // One entry of each group that has any left. False once none has.
-  template <class Value>
-  FUNDAL_DEVICE bool combine_next_entries(const std::byte* src, Value* totals, Position* entry,
-                                          const Position* end) const {
-    Position source[kCount] = {};
+  template <class Word>
+  FUNDAL_DEVICE void load_single_entries(const std::byte* src, Word* words) const {
+    Position source[std::size_t{kCount}];
+    FUNDAL_UNROLL
+    for (int w = 0; w < kCount; ++w) source[w] = look_up(lists_.sources, group_[w]);
     FUNDAL_UNROLL
     for (int w = 0; w < kCount; ++w) {
-      if (entry[w] < end[w]) source[w] = look_up(lists_.sources, entry[w]);
+      if (exists(w)) words[w] = load<Word>(src + places_.src[w] + source[w] * plan_.src_stride);
     }
-    Value values[kCount] = {};
-    FUNDAL_UNROLL
-    for (int w = 0; w < kCount; ++w) {
-      if (entry[w] < end[w]) values[w] = load<Value>(src + places_.src[w] + source[w] * plan_.src_stride);
-    }
-    bool has_more = false;
-    FUNDAL_UNROLL
-    for (int w = 0; w < kCount; ++w) {
-      if (entry[w] >= end[w]) continue;
-      totals[w] = combined(plan_.combine, totals[w], values[w]);
-      has_more = ++entry[w] < end[w] || has_more;
-    }
-    return has_more;
   }
 
   template <class Word>
@@ -141,7 +143,7 @@ class IndexedWords {
   const IndexPlan& plan_;
   const GroupLists& lists_;
   WordPlaces<kCount> places_;
-  Position group_[kCount];
+  Position group_[std::size_t{kCount}];
 };
 
 struct IndexKernel {
@@ -150,10 +152,21 @@ struct IndexKernel {
   std::byte* dst;
   const std::byte* src;
 
-  static constexpr int kFormsPerWidth = kWordForms + kNumberForms;
+  // Each width of list has the plan's forms, and then those that combine once more, for groups of several entries.
+  static constexpr int kFirstGroupForm = kWordForms + kNumberForms;
+  static constexpr int kFormsPerWidth = kFirstGroupForm + kNumberForms;
   static constexpr int kForms = 2 * kFormsPerWidth;
-  [[nodiscard]] int form() const { return plan.form + (lists.are_wide ? kFormsPerWidth : 0); }
-  [[nodiscard]] int blocks() const { return narrow<int>(ceil_div(plan.words, kIndexWordsPerBlock)); }
+
+  static constexpr int words_per_thread(int number_of_form) {
+    return number_of_form % kFormsPerWidth < kFirstGroupForm ? kIndexLoads : 1;
+  }
+
+  [[nodiscard]] int form() const {
+    return plan.form + (lists.starts != nullptr ? kNumberForms : 0) + (lists.are_wide ? kFormsPerWidth : 0);
+  }
+  [[nodiscard]] int blocks() const {
+    return narrow<int>(ceil_div(plan.words, words_per_thread(form()) * kBlockThreads));
+  }
   [[nodiscard]] static int shared_bytes() { return 0; }
 
   template <int kForm, class Block>
@@ -165,15 +178,19 @@ struct IndexKernel {
     std::byte* const to = block.reach(dst);
     const std::byte* const from = block.reach(src);
 
+    constexpr int kWords = words_per_thread(kForm);
+    const int first_word = number * kWords * kBlockThreads;
     const auto step = [&](int thread) {
-      const IndexedWords<Position> words(plan, reached, number * kIndexWordsPerBlock + thread);
+      const IndexedWords<Position, kWords> words(plan, reached, first_word + thread);
       if constexpr (kWork < kWordForms) {
         words.template replace<WordOfForm<kWork>>(to, from);
+      } else if constexpr (kWork < kFirstGroupForm) {
+        words.template combine_single_entries<NumberOfForm<kWork - kWordForms>>(to, from);
       } else {
-        words.template combine<NumberOfForm<kWork - kWordForms>>(to, from);
+        words.template combine_group<NumberOfForm<kWork - kFirstGroupForm>>(to, from);
       }
     };
-    block.each_thread(step, plan.words - number * kIndexWordsPerBlock);
+    block.each_thread(step, plan.words - first_word);
   }
 };
 
