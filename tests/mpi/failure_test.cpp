@@ -100,7 +100,7 @@ TEST_CASE("A freed array fails its own rank and those that it sends to") {
   }
 }
 
-TEST_CASE("A rank whose device is full leaves none waiting, and the exchange works once there is room", "[.][limit]") {
+TEST_CASE("A full device leaves no rank waiting, and the exchange works once there is room", "[.][limit]") {
   const Job job;
   const Memory memory(16 * MiB);
   const fundal_view out = dense(memory.data(), 8, {MiB});
