@@ -25,12 +25,13 @@ struct Job {
   explicit Job(int thread_level = MPI_THREAD_SINGLE) {
     int started = 0;
     MPI_Initialized(&started);
+    int provided = 0;
     if (started == 0) {
-      int provided = 0;
       MPI_Init_thread(nullptr, nullptr, thread_level, &provided);
-      REQUIRE(provided >= thread_level);
       static_cast<void>(std::atexit([] { MPI_Finalize(); }));
     }
+    MPI_Query_thread(&provided);
+    REQUIRE(provided >= thread_level);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
     must(fundal_init(rank, 0));
