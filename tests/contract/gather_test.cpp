@@ -187,4 +187,9 @@ TEST_CASE("Gathers, scatters and reductions beyond 32-bit indices", "[.large]") 
   REQUIRE(result == kCount + 60);
   expect_ok(fundal_find(&result, FUNDAL_FIND_MAX, &whole, FUNDAL_TYPE_INT8, nullptr));
   REQUIRE(result == kCount - 2);
+
+  const Index without_repeats(std::vector<int64_t>{7, kCount - 1, 5});
+  expect_ok(fundal_scatter(&whole, &listed, without_repeats, 0, FUNDAL_OP_SUM, FUNDAL_TYPE_INT8, nullptr));
+  expect_ok(fundal_gather(&listed, &whole, without_repeats, 0, nullptr));
+  REQUIRE(values == std::vector<std::int8_t>{42, 22, 62});
 }
