@@ -1,7 +1,5 @@
 #include <array>
 #include <cstdio>
-#include <cstring>
-#include <new>
 
 #include "api/guard.hpp"
 
@@ -22,17 +20,8 @@ fundal_status record(fundal_status status, const char* call, const char* detail)
 }  // namespace
 
 fundal_status report_current_exception(const char* call) noexcept {
-  try {
-    throw;
-  } catch (const Error& error) {
-    return record(error.status(), call, error.what());
-  } catch (const std::bad_alloc&) {
-    return record(FUNDAL_ERR_FPTR_DEV_NOT_ALLOCATED, call, "working memory not allocated: the host is out of memory");
-  } catch (const std::exception& error) {
-    return record(FUNDAL_ERR_BACKEND, call, error.what());
-  } catch (...) {
-    return record(FUNDAL_ERR_BACKEND, call, "an unknown exception");
-  }
+  const Failure failure = current_failure();
+  return record(failure.status, call, failure.detail);
 }
 
 }  // namespace fundal
@@ -40,9 +29,6 @@ fundal_status report_current_exception(const char* call) noexcept {
 const char* fundal_last_error() { return fundal::last_error.data(); }
 
 fundal_status fundal_raise(fundal_status status, const char* call, const char* detail) {
-  if (detail == nullptr) {
-    const char* const separator = std::strstr(fundal_last_error(), ": ");
-    detail = separator != nullptr ? separator + 2 : fundal_last_error();
-  }
+  if (detail == nullptr) detail = fundal::detail_of(fundal_last_error());
   return fundal::record(status, fundal::name_or(call, __func__), detail);
 }

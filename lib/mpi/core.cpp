@@ -8,20 +8,16 @@ namespace fundal::mpi {
 void check(fundal_status status) {
   if (status == FUNDAL_SUCCESS) return;
   // The message begins with the name of a call that the user has not made.
-  const std::string message = fundal_last_error();
-  throw Error(status, message.substr(message.find(": ") + 2));
+  throw Error(status, detail_of(fundal_last_error()));
 }
 
 std::optional<Error> failure_of(const std::function<void()>& action) {
   try {
     action();
     return std::nullopt;
-  } catch (const Error& error) {
-    return error;
-  } catch (const std::bad_alloc&) {
-    return Error(FUNDAL_ERR_FPTR_DEV_NOT_ALLOCATED, "working memory not allocated: the host is out of memory");
-  } catch (const std::exception& error) {
-    return Error(FUNDAL_ERR_BACKEND, error.what());
+  } catch (const std::exception&) {
+    const Failure failure = current_failure();
+    return Error(failure.status, failure.detail);
   }
 }
 
