@@ -12,9 +12,8 @@ void Pins::pin(int device, void* host, int64_t bytes) {
       ++counts_[host];
       return;
     }
-    const std::optional<Allocation> details = registry_.containing(other->address);
     fail(FUNDAL_ERR_INVALID_ARGUMENT, "the {} bytes at {} overlap {}", bytes, address_text(host),
-         details ? describe(*details) : "an allocation");
+         registry_.describe_at(other->address));
   }
   if (pools_.slab_place(span.begin) || backend_.locate(host).place.space != Space::pageable) {
     fail(FUNDAL_ERR_INVALID_ARGUMENT, "{} is not ordinary host memory", address_text(host));

@@ -48,6 +48,11 @@ std::optional<Allocation> Registry::containing(const void* address) {
   return entry == nullptr ? std::nullopt : std::optional(entry->value);
 }
 
+std::string Registry::describe_at(const void* address) {
+  const std::optional<Allocation> allocation = containing(address);
+  return allocation ? describe(*allocation) : "an allocation";
+}
+
 std::vector<Allocation> Registry::all() {
   std::vector<Allocation> result;
   {

@@ -61,6 +61,9 @@ class Registry {
   std::optional<LiveRange> overlapping(Span span);
   std::optional<Allocation> containing(const void* address);
 
+  // For messages. Another thread may have freed what was there a moment ago.
+  std::string describe_at(const void* address);
+
   // Oldest first.
   std::vector<Allocation> all();
 

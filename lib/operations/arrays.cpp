@@ -13,9 +13,8 @@ std::variant<LiveRange, std::string> Arrays::whole_block(const View& array) {
     return allocator_.explain(array.data);
   }
   if (is_contiguous(array) && byte_count(array) == range->bytes) return *range;
-  const std::optional<Allocation> allocation = registry_.containing(array.data);
   return text("the pointer, of shape {}, was not allocated by FUNDAL: it is a section or a stale alias of {}",
-              shape_text(array), allocation ? describe(*allocation) : "an array");
+              shape_text(array), registry_.describe_at(array.data));
 }
 
 // Refuses a misuse, warns of it or lets it pass, as the policy directs.
@@ -112,9 +111,7 @@ void Arrays::free(View& array, int device, OptionalStream stream, Caller caller)
     return;
   }
   if (device != FUNDAL_ALL_DEVICES && device != std::get<LiveRange>(block).place.device) {
-    const std::optional<Allocation> allocation = registry_.containing(array.data);
-    const std::string misuse =
-        text("dev_id={} is not the device of {}", device, allocation ? describe(*allocation) : "it");
+    const std::string misuse = text("dev_id={} is not the device of {}", device, registry_.describe_at(array.data));
     judge(caller, caller.has_status, Error(FUNDAL_ERR_DEV_ID_MISMATCH, misuse), "it was freed there");
   }
   release(array.data, stream);

@@ -6,8 +6,7 @@ namespace fundal {
 
 void Dependencies::add(const Location& location) {
   if (!location.allocation || by_serial_.contains(location.allocation->serial)) return;
-  const std::optional<Allocation> allocation = registry_.containing(location.allocation->address);
-  by_serial_[location.allocation->serial] = {*location.allocation, allocation ? describe(*allocation) : "an array"};
+  by_serial_[location.allocation->serial] = {*location.allocation, registry_.describe_at(location.allocation->address)};
 }
 
 void Dependencies::add(const Dependencies& others) {
