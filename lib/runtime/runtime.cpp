@@ -1,10 +1,5 @@
 #include "runtime/runtime.hpp"
 
-#include <cstring>
-
-#include "runtime/faults.hpp"
-#include "runtime/growable.hpp"
-
 namespace fundal {
 namespace {
 
@@ -93,29 +88,7 @@ void Runtime::initialise(int local_rank, unsigned flags) {
   const bool keeps_device = (flags & FUNDAL_INIT_KEEP_DEVICE) != 0;
   const int device = keeps_device ? device_in_force() : local_rank % backend.device_count();
   select_device(device, !keeps_device);
-
-  // A program that has the offload flags may have no loops, so it is judged at its first.
-  if ((flags & FUNDAL_INIT_OFFLOAD_LOOPS) != 0 && (declared_loops & FUNDAL_LOOPS_OFFLOADED) == 0) {
-    warn_if_loops_miss_gpu(
-        "If any of them uses one, build it with package fundal-openmp or fundal-openacc for the GPU, or with "
-        "fundal-cpu");
-  }
-}
-
-void Runtime::notice_offloaded_loop() {
-  warn_if_loops_miss_gpu(
-      "It was built for offloading, but its compiler's runtime finds no GPU: install GCC's offload "
-      "compiler and plugin and configure libfundal again, or set FUNDAL_BACKEND=host");
-}
-
-void Runtime::warn_if_loops_miss_gpu(std::string_view advice) {
-  if (has_judged_loops_ || has_judged_loops_.exchange(true)) return;
-  if (settings.backend != "auto" || !backend.traits().is_real_gpu || !settings.bridge) return;
-  bridge.notice_new_runtimes();
-  if (bridge.reaches(device_choice.current())) return;
-  log(LogLevel::warn, text("this program's Fortran loops run on the CPU and cannot touch device arrays. {}. "
-                           "FUNDAL_BACKEND={} silences this warning",
-                           advice, backend.traits().name));
+  if ((flags & FUNDAL_INIT_OFFLOAD_LOOPS) != 0) notice_program_with_loops();
 }
 
 void Runtime::finalise() {
@@ -127,31 +100,6 @@ void Runtime::finalise() {
   const bool has_no_streams = streams.finish_retiring();
   backend.pause(!has_no_streams || !registry.is_empty() || !graph_handles.is_empty() ||
                 pools.usage(FUNDAL_ALL_DEVICES).reserved > 0);
-}
-
-Request Runtime::request(std::size_t bytes, const fundal_alloc_options* options, Purpose purpose) {
-  fundal_alloc_options chosen = FUNDAL_ALLOC_OPTIONS_INIT;
-  if (options != nullptr) chosen = read_growable(options, chosen, "fundal_alloc_options");
-  const std::string_view label =
-      chosen.label == nullptr ? "" : std::string_view(chosen.label, strnlen(chosen.label, FUNDAL_MAX_LABEL + 1));
-  try {
-    if (label.size() > FUNDAL_MAX_LABEL) {
-      fail(FUNDAL_ERR_INVALID_ARGUMENT, "the label is longer than {} bytes", int{FUNDAL_MAX_LABEL});
-    }
-    if (chosen.space < FUNDAL_SPACE_DEVICE || chosen.space > FUNDAL_SPACE_MANAGED) {
-      fail(FUNDAL_ERR_INVALID_ARGUMENT, "space={} is not one of the FUNDAL_SPACE_ constants", chosen.space);
-    }
-    if (bytes > static_cast<std::size_t>(kMaxBytes)) {
-      fail(FUNDAL_ERR_FPTR_DEV_NOT_ALLOCATED, "{} bytes not allocated: the size overflows", bytes);
-    }
-    const Place place{static_cast<Space>(chosen.space), resolve_device(chosen.device)};
-    announce_fallback();
-    // Not sooner, since MPI_Init and others may set handlers of their own that would not pass a fault on.
-    if (settings.name_faults && backend.traits().has_own_memory) std::call_once(faults_watched_, watch_for_faults);
-    return {static_cast<int64_t>(bytes), place, streams.find(chosen.stream), label, purpose};
-  } catch (const Error& error) {
-    throw with_label(error, label);
-  }
 }
 
 void Runtime::announce_fallback() {

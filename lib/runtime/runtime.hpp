@@ -77,6 +77,7 @@ struct Runtime {
   int device_of_job();
   int device_in_force();
   void announce_fallback();
+  void notice_program_with_loops();
   void warn_if_loops_miss_gpu(std::string_view advice);
 
   std::once_flag fallback_announced_;
