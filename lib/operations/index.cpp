@@ -68,8 +68,9 @@ void Index::require_within(const View& array, int axis) const {
   }
   const int64_t extent = array.extent[axis];
   if (largest_ < extent) return;
-  fail(FUNDAL_ERR_INVALID_ARGUMENT, "entry {} of the list is position {}, but the array has {} along that dimension",
-       place_of_largest_ + first_, largest_ + first_, extent);
+  fail(FUNDAL_ERR_INVALID_ARGUMENT,
+       "entry {} of the list is position {}, but the indexed array, of shape {}, has {} along dim={} (in C, axis {})",
+       place_of_largest_ + first_, largest_ + first_, shape_text(array), extent, axis + 1, axis);
 }
 
 Index::Groups Index::groups(Use use, const Runner& runner, Executor& executor, Pools& pools) {

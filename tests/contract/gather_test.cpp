@@ -158,7 +158,8 @@ TEST_CASE("A scatter with a bad list, axis, op or shape names the array and chan
     return fundal_scatter(&dst, &src, index, axis, op, type, nullptr);
   };
   const Index good(std::vector{1, 2, 3});
-  expect_failure(scatter_by(Index(std::vector{1, 11, 2}, 1)), 108, {"entry 2", "position 11", "has 10", "nodes"});
+  expect_failure(scatter_by(Index(std::vector{1, 11, 2}, 1)), 108,
+                 {"entry 2", "position 11", "shape [10]", "has 10 along dim=1", "nodes"});
   expect_failure(scatter_by(Index(std::vector{1, 2})), 107, {"[3]", "[2]", "nodes"});
   expect_failure(scatter_by(good, 1), 108, {"dim=2", "nodes"});
   expect_failure(scatter_by(good, 0, 4), 108, {"op=4", "nodes"});
