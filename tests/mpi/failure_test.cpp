@@ -96,6 +96,7 @@ TEST_CASE("A freed array fails its own rank and those that it sends to") {
     must(fundal_sync());
     const Memory in_its_place(800);
     REQUIRE(fundal_exchange_start(exchange, nullptr) == (job.is_last() ? 103 : 0));
+    if (job.is_last()) expect_text(fundal_last_error(), {"freed, resized or replaced"});
     REQUIRE(fundal_exchange_finish(exchange, nullptr) == (job.is_last() ? 103 : job.rank == 0 ? 106 : 0));
   }
 }
