@@ -68,7 +68,7 @@ contains
     call list%create([9, 2, 9])
     call dev_gather(rows, field, list, dim=2)
     call check(all(rows == host(:, [8, 1, 8], :)), 'positions count from 1, whatever the bounds')
-    call dev_scatter(field, rows, list, 2, FUNDAL_OP_SUM)
+    call dev_scatter(field, rows, list, dim=2, op=FUNDAL_OP_SUM)
     host(:, 1, :) = 2*host(:, 1, :)
     host(:, 8, :) = 3*host(:, 8, :)
     call dev_copy(back, field)
