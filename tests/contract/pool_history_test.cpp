@@ -137,10 +137,7 @@ TEST_CASE("Everything that the library needs for itself survives a full device",
   const Memory b(8 * MiB);
   expect_ok(fundal_finalize());
   auto spare = std::make_unique<Memory>(512 * MiB);
-  std::vector<void*> ballast;
-  for (int64_t bytes = 64 * GiB; bytes >= 256; bytes /= 2) {
-    for (void* block = nullptr; fundal_alloc(&block, unsigned_size(bytes), nullptr) == 0;) ballast.push_back(block);
-  }
+  const Ballast ballast;
   if (GENERATE(false, true)) {
     spare.reset();  // stays idle in the pool
     const Stream needs_that_memory;
@@ -156,7 +153,6 @@ TEST_CASE("Everything that the library needs for itself survives a full device",
     expect_ok(fundal_batch_run(batch, nullptr));
   }
   expect_same(b.read(), values);
-  for (void* block : ballast) expect_ok(fundal_free(block));
 }
 
 // With a cost that grew with the number of live objects, these would take hours.
