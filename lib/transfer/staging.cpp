@@ -64,7 +64,12 @@ void Staging::copy_unpinned(const StridedCopy& box, Endpoints ends) {
   };
   std::vector<std::byte> buffer(static_cast<std::size_t>(box.bytes()));
   const TwoSteps steps = through_buffer(box, buffer.data(), ends.dst.place.on_gpu() ? Side::dst : Side::src);
-  move(steps.to_buffer, ends.src.place);
+  if (ends.dst.place.on_gpu() && ends.src.place.on_gpu()) {
+    // A vendor copy cannot convert, so the CPU does that in a step of the download.
+    copy_unpinned(steps.to_buffer, {Endpoint{}, ends.src});
+  } else {
+    move(steps.to_buffer, ends.src.place);
+  }
   move(steps.from_buffer, ends.dst.place);
 }
 

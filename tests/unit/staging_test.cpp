@@ -4,7 +4,7 @@
 
 #include "backend/emulated/emulated_backend.hpp"
 #include "runtime/runtime.hpp"
-#include "support/catch.hpp"
+#include "support/arenas.hpp"
 
 namespace support {
 
@@ -44,6 +44,28 @@ TEST_CASE("Where nothing can be pinned, copies take the slow way") {
   fundal::refuse_emulated_allocations(false);
   CHECK(stats().staging_bytes == 0);
   expect_same(result, values);
+}
+
+TEST_CASE("Where nothing can be pinned, copies between any two places still convert") {
+  const auto [from, to] = GENERATE(std::pair(0, 2), std::pair(0, kPageable), std::pair(kPageable, 2));
+  const auto memory_at = [](int device, int64_t bytes) {
+    return device == kPageable ? Memory(bytes, kPageable) : Memory(bytes, FUNDAL_SPACE_DEVICE, nullptr, device);
+  };
+  const Memory wide = memory_at(from, 48);
+  const Memory narrow = memory_at(to, 24);
+  const fundal_view wide_view = dense(wide.data(), 8, {2, 3});
+  const fundal_view narrow_view = dense(narrow.data(), 4, {2, 3});
+  const fundal_view wide_transposed = permuted(dense(wide.data(), 8, {3, 2}), {1, 0});
+  wide.write(bytes_of<double>({1, 2, 3, 4, 5, 6}));
+  expect_ok(fundal_finalize());
+  fundal::refuse_emulated_allocations(true);
+  CHECK(fundal_convert(&narrow_view, FUNDAL_TYPE_REAL32, &wide_view, FUNDAL_TYPE_REAL64, nullptr) == FUNDAL_SUCCESS);
+  CHECK(fundal_convert(&wide_transposed, FUNDAL_TYPE_REAL64, &narrow_view, FUNDAL_TYPE_REAL32, nullptr) ==
+        FUNDAL_SUCCESS);
+  fundal::refuse_emulated_allocations(false);
+  CHECK(stats().staging_bytes == 0);
+  CHECK(values_of<float>(narrow.read()) == std::vector<float>{1, 2, 3, 4, 5, 6});
+  CHECK(values_of<double>(wide.read()) == std::vector<double>{1, 3, 5, 2, 4, 6});
 }
 
 TEST_CASE("A range that the program has pinned in parts is not taken for pinned") {
