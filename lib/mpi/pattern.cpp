@@ -15,6 +15,9 @@ struct Offer {
   View shape;
 };
 
+// By peer and tag; equal ones keep their order.
+using Offers = std::multimap<std::pair<int, int64_t>, Offer>;
+
 void write_offer(Words& words, const Offer& offer) {
   words.insert(words.end(), {offer.tag, static_cast<int64_t>(offer.source.send), offer.source.offset, offer.type,
                              element_size(offer.shape), offer.shape.rank});
@@ -66,8 +69,16 @@ void require_fit(const Offer& offer, const Transfer& receive, bool is_generated)
        describe(offer.shape, offer.type));
 }
 
+// A send that is left over from the same rank is most likely the one that was meant.
+[[noreturn]] void refuse_without_send(const Transfer& receive, const Offers& unpaired) {
+  const auto other = unpaired.lower_bound({receive.peer, INT64_MIN});
+  const bool has_other = other != unpaired.end() && other->first.first == receive.peer;
+  fail(FUNDAL_ERR_INVALID_ARGUMENT, "the receive from rank {} with tag {} has no send{}", receive.peer, receive.tag,
+       has_other ? text(", and that rank's send with tag {} has no receive", other->second.tag) : "");
+}
+
 void pair_receives(const Pattern& pattern, const Letters& letters, Layout& layout) {
-  std::multimap<std::pair<int, int64_t>, Offer> unpaired;  // by peer and tag; equal ones keep their order
+  Offers unpaired;
   for (const auto& [peer, letter] : letters) {
     for (std::span<const int64_t> words = letter; !words.empty();) {
       const Offer offer = read_offer(words);
@@ -75,16 +86,19 @@ void pair_receives(const Pattern& pattern, const Letters& letters, Layout& layou
       unpaired.emplace(std::pair(peer, offer.tag), offer);
     }
   }
+  const Transfer* without_send = nullptr;
   for (const Transfer& receive : pattern.receives) {
     const std::pair<int, int64_t> name(receive.peer, receive.tag);
     const auto found = unpaired.lower_bound(name);
     if (found == unpaired.end() || found->first != name) {
-      fail(FUNDAL_ERR_INVALID_ARGUMENT, "the receive from rank {} with tag {} has no send", receive.peer, receive.tag);
+      if (without_send == nullptr) without_send = &receive;
+      continue;
     }
     require_fit(found->second, receive, pattern.is_generated);
     layout.sources.push_back(found->second.source);
     unpaired.erase(found);
   }
+  if (without_send != nullptr) refuse_without_send(*without_send, unpaired);
   if (unpaired.empty()) return;
   const auto [peer, tag] = unpaired.begin()->first;
   fail(FUNDAL_ERR_INVALID_ARGUMENT, "there is no receive for the send from rank {} with tag {}", peer, tag);

@@ -7,8 +7,8 @@ namespace {
 
 void require_live(const Array& array) {
   if (array.is_live()) return;
-  fail(FUNDAL_ERR_NOT_REGISTERED, "the array at {} has been freed, resized or replaced since it was added",
-       address_text(array.view.data));
+  fail(FUNDAL_ERR_NOT_REGISTERED, "the array of shape {} at {} has been freed, resized or replaced since it was added",
+       shape_text(array.view), address_text(array.view.data));
 }
 
 View with_last_axis_of_one(const View& view) {

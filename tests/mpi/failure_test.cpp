@@ -37,6 +37,8 @@ TEST_CASE("Patterns that do not fit together are refused on every rank, and can 
 
   refused(send, nothing, 108, "no receive for the send " + from_last);
   refused(nothing, receive, 108, from_last + " has no send");
+  refused([&](const Exchange& exchange) { exchange.send(out, 0, 8); }, receive, 108,
+          from_last + " has no send, and that rank's send with tag 8 has no receive");
   refused([&](const Exchange& exchange) { exchange.send(dense(out.data, 8, {6, 4}), 0, 7); }, receive, 107,
           from_last + " has shape [4,6]");
   refused([&](const Exchange& exchange) { exchange.send(out, 0, 7, FUNDAL_TYPE_INT64); }, receive, 107, "int64");
@@ -96,7 +98,7 @@ TEST_CASE("A freed array fails its own rank and those that it sends to") {
     must(fundal_sync());
     const Memory in_its_place(800);
     REQUIRE(fundal_exchange_start(exchange, nullptr) == (job.is_last() ? 103 : 0));
-    if (job.is_last()) expect_text(fundal_last_error(), {"freed, resized or replaced"});
+    if (job.is_last()) expect_text(fundal_last_error(), {"shape [100]", "freed, resized or replaced"});
     REQUIRE(fundal_exchange_finish(exchange, nullptr) == (job.is_last() ? 103 : job.rank == 0 ? 106 : 0));
   }
 }
