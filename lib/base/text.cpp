@@ -52,8 +52,10 @@ std::string in_quotes(std::string_view raw) { return '"' + printable(raw) + '"';
 
 std::string label_text(std::string_view label) { return in_quotes(label.substr(0, 256)); }
 
+std::string label_suffix(std::string_view label) { return label.empty() ? "" : text(" (array {})", label_text(label)); }
+
 Error with_label(const Error& error, std::string_view label) {
-  return label.empty() ? error : Error(error.status(), text("{} (array {})", error.what(), label_text(label)));
+  return {error.status(), error.what() + label_suffix(label)};
 }
 
 std::string address_text(const void* address) { return text("0x{:016X}", reinterpret_cast<std::uintptr_t>(address)); }

@@ -33,6 +33,9 @@ std::string in_quotes(std::string_view raw);
 // The start of a label, quoted; enough to recognise it in a message.
 std::string label_text(std::string_view label);
 
+// ` (array "u")`, or nothing without a label.
+std::string label_suffix(std::string_view label);
+
 // The same error, naming the array that it is about, if that has a label.
 Error with_label(const Error& error, std::string_view label);
 

@@ -142,8 +142,8 @@ fundal_partial Reducer::dot(View a, View b, fundal_type type, OptionalStream str
   const ElementType element = checked(a, type, true);
   checked(b, type, true);
   if (!same_shape(a, b)) {
-    const std::string fault = text("a has shape {} and b {}", shape_text(a), shape_text(b));
-    throw with_label(with_label(Error(FUNDAL_ERR_SHAPE_MISMATCH, fault), locator_.label_of(a)), locator_.label_of(b));
+    fail(FUNDAL_ERR_SHAPE_MISMATCH, "a has shape {}{} and b {}{}", shape_text(a), label_suffix(locator_.label_of(a)),
+         shape_text(b), label_suffix(locator_.label_of(b)));
   }
   if (is_empty(a)) return {};
 
