@@ -3,12 +3,13 @@
 #include <algorithm>
 #include <cstring>
 
+#include "base/words.hpp"
+
 namespace fundal {
 namespace {
 
 // Anything larger is an array of values, and not worth searching for addresses.
 constexpr int64_t kMostSearchedBytes = 64 * KiB;
-constexpr int64_t kAddressBytes = sizeof(void*);
 
 // What an entry of the map is. The numbers are part of GCC's ABI with libgomp.
 enum class Entry { memory, pointer, whole_struct, value, device_use };
@@ -40,7 +41,7 @@ Span span_of_entry(const fundal_gomp_map& map, std::size_t k) {
     case Entry::memory:
       return Span::at(map.addresses[k], static_cast<int64_t>(map.sizes[k]));
     case Entry::pointer:
-      return Span::at(map.addresses[k], kAddressBytes);
+      return Span::at(map.addresses[k], kPointerBytes);
     case Entry::whole_struct: {
       Span span = Span::at(map.addresses[k], 0);
       for (std::size_t member = k + 1; member <= k + map.sizes[k]; ++member) {
@@ -55,16 +56,6 @@ Span span_of_entry(const fundal_gomp_map& map, std::size_t k) {
 
 std::optional<Twin> twin_at(AddressTable& table, int64_t address) {
   return address > 0 && address < kMaxBytes ? table.twin_overlapping({address, address + 1}) : std::nullopt;
-}
-
-// Calls `visit(place, value)` for each aligned word.
-template <class Visit>
-void for_each_word(Span span, Visit visit) {
-  for (int64_t place = round_up(span.begin, kAddressBytes); place + kAddressBytes <= span.end; place += kAddressBytes) {
-    int64_t value = 0;
-    std::memcpy(&value, pointer_to(place), sizeof value);
-    visit(place, value);
-  }
 }
 
 }  // namespace
@@ -97,7 +88,7 @@ void GompRegion::find_blocks(const fundal_gomp_map& map, AddressTable& table) {
   std::vector<Span> spans;
   for (std::size_t k = 0; k < map.count; ++k) {
     const Span span = span_of_entry(map, k);
-    const bool is_searched = span.begin != 0 && span.size() >= kAddressBytes && span.size() <= kMostSearchedBytes;
+    const bool is_searched = span.begin != 0 && span.size() >= kPointerBytes && span.size() <= kMostSearchedBytes;
     if (is_searched && !twin_at(table, span.begin)) spans.push_back(span);
   }
   std::ranges::sort(spans, {}, &Span::begin);

@@ -9,20 +9,8 @@
 namespace fundal {
 namespace {
 
-int64_t word_at(const std::byte* address) {
-  int64_t word = 0;
-  std::memcpy(&word, address, sizeof word);
-  return word;
-}
-
 bool is_current(int64_t site, const Link& link) {
   return std::memcmp(pointer_to(site), link.descriptor.data(), link.descriptor.size()) == 0;
-}
-
-template <class Visit>
-void for_each_word(Span span, Visit visit) {
-  for (int64_t site = round_up(span.begin, kPointerBytes); site + kPointerBytes <= span.end; site += kPointerBytes)
-    visit(site);
 }
 
 // Adds a span to a set of them, and calls `visit` for each part that is new. Linear, however many spans overlap.
@@ -81,8 +69,8 @@ void MirrorGraph::attach(Span owner, const View* component, int64_t descriptor_b
 
 void MirrorGraph::find_sites(Span owner, const View& component) {
   sites_.clear();
-  for_each_word(owner, [&](int64_t site) {
-    if (word_at(pointer_to(site)) == address_of(component.data)) sites_.push_back(site);
+  for_each_word(owner, [&](int64_t site, int64_t value) {
+    if (value == address_of(component.data)) sites_.push_back(site);
   });
   if (!sites_.empty()) return;
   fail(FUNDAL_ERR_INVALID_ARGUMENT, "the component at {} is not an allocatable or pointer component of the owner at {}",
@@ -118,10 +106,10 @@ void MirrorGraph::take_snapshots() {
     snapshot.bytes.assign(pointer_to(snapshot.span.begin), pointer_to(snapshot.span.end));
     snapshot.address_sites.clear();
     auto link = links_.lower_bound(snapshot.span.begin);
-    for_each_word(snapshot.span, [&](int64_t site) {
+    for_each_word(snapshot.span, [&](int64_t site, int64_t value) {
       if (link != links_.end() && link->first == site) {
         ++link;
-      } else if (is_address(word_at(pointer_to(site)))) {
+      } else if (is_address(value)) {
         snapshot.address_sites.push_back(site);
       }
     });
@@ -137,9 +125,8 @@ void MirrorGraph::require_unchanged() {
       if (!is_current(site, link)) refuse_changed(site, advice);
     }
     // A component that was never attached shows only as a word that has become an address, or is no longer one.
-    for_each_word(snapshot.span, [&](int64_t site) {
+    for_each_word(snapshot.span, [&](int64_t site, int64_t now) {
       const int64_t then = word_at(snapshot.bytes.data() + (site - snapshot.span.begin));
-      const int64_t now = word_at(pointer_to(site));
       if (then == now) return;
       const bool was_pointer = then == 0 || std::ranges::binary_search(snapshot.address_sites, site);
       if (was_pointer && (now == 0 || is_address(now))) refuse_changed(site, advice);

@@ -10,11 +10,10 @@
 #include <vector>
 
 #include "base/span_map.hpp"
+#include "base/words.hpp"
 #include "views/view.hpp"
 
 namespace fundal {
-
-constexpr int64_t kPointerBytes = sizeof(void*);
 
 // Host memory that belongs to a mirror.
 struct Piece {
