@@ -9,6 +9,7 @@
 #include "backend/device_choice.hpp"
 #include "base/cleanup.hpp"
 #include "memory/checker.hpp"
+#include "memory/scratch.hpp"
 #include "transfer/runner.hpp"
 #include "transfer/staging.hpp"
 

@@ -1,6 +1,7 @@
 #include "transfer/launcher.hpp"
 
 #include "kernels/kernel_list.hpp"
+#include "memory/scratch.hpp"
 #include "views/boxes.hpp"
 #include "views/replication.hpp"
 
