@@ -6,12 +6,6 @@
 namespace fundal {
 namespace {
 
-// The host can write pinned and managed memory at any time, so no stream's order makes their reuse safe.
-Owner user_of(Place place, OptionalStream stream) {
-  const bool is_ordered = stream && place.space == Space::device && stream->device == place.device;
-  return is_ordered ? Owner::of(stream->stream) : Owner::anyone();
-}
-
 void report(const std::vector<std::string>& findings) {
   if (findings.empty()) return;
   std::string message = findings.front();

@@ -23,6 +23,12 @@ class SlabObserver {
   virtual void slab_leaving(int device, Span slab) = 0;
 };
 
+// The host can write pinned and managed memory at any time, so no stream's order makes their reuse safe.
+inline Owner user_of(Place place, OptionalStream stream) {
+  const bool is_ordered = stream && place.space == Space::device && stream->device == place.device;
+  return is_ordered ? Owner::of(stream->stream) : Owner::anyone();
+}
+
 class Scratch;
 
 class Pools {

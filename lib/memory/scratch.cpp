@@ -22,8 +22,7 @@ Scratch::~Scratch() {
 
 std::shared_ptr<Scratch> scratch_for(Pools& pools, Place place, int64_t bytes, OptionalStream queue) {
   const bool is_captured = queue && queue->capture != 0;
-  const bool in_order = queue && !is_captured && place.space == Space::device;
-  auto scratch = std::make_shared<Scratch>(pools, place, bytes, in_order ? Owner::of(queue->stream) : Owner::anyone());
+  auto scratch = std::make_shared<Scratch>(pools, place, bytes, is_captured ? Owner::anyone() : user_of(place, queue));
   if (is_captured && scratch->data() != nullptr) pools.hold_for_capture(*queue, scratch);
   return scratch;
 }
