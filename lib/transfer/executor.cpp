@@ -18,6 +18,18 @@ bool changes_nothing(const StridedCopy& copy) {
          std::ranges::all_of(copy.axes, [](const Axis& axis) { return axis.dst_stride == axis.src_stride; });
 }
 
+// In device memory, or pinned if the device is full.
+std::pair<std::shared_ptr<Scratch>, Place> scratch_for_kernels(Pools& pools, int device, int64_t bytes,
+                                                               OptionalStream user, const char* purpose) {
+  for (const Space space : {Space::device, Space::pinned}) {
+    const Place place{space, device};
+    const auto scratch = scratch_for(pools, place, bytes, user);
+    if (scratch->data() != nullptr) return {scratch, place};
+  }
+  fail(FUNDAL_ERR_FPTR_DEV_NOT_ALLOCATED, "a {} of {} not allocated: device {} and the host are out of memory", purpose,
+       size_text(bytes), device);
+}
+
 }  // namespace
 
 void Executor::copy(const StridedCopy& copy, Endpoints ends, OptionalStream stream) {
@@ -88,13 +100,8 @@ Temporary Executor::temporary_beside(Endpoint other, int64_t bytes, OptionalStre
   const Endpoints ends{other, other};
   if (other.place.on_gpu() || (stream && other.place.space == Space::pinned)) {
     const OptionalStream user = stream && can_serve(*stream, ends) ? stream : std::nullopt;
-    for (const Space space : {Space::device, Space::pinned}) {
-      const Place place{space, device_for(ends, stream)};
-      const auto scratch = scratch_for(pools_, place, bytes, user);
-      if (scratch->data() != nullptr) return {scratch->data(), {place}, scratch};
-    }
-    fail(FUNDAL_ERR_FPTR_DEV_NOT_ALLOCATED,
-         "a temporary of {} not allocated: the device and the host are out of memory", size_text(bytes));
+    const auto [scratch, place] = scratch_for_kernels(pools_, device_for(ends, stream), bytes, user, "temporary");
+    return {scratch->data(), {place}, scratch};
   }
   // Work on pageable memory is over when its call returns, so this can go straight after.
   const std::shared_ptr<std::byte[]> memory =
@@ -136,17 +143,7 @@ void Executor::fill(const StridedCopy& target, Endpoint end, std::span<const std
 }
 
 Table Executor::make_table(int device, std::span<const std::byte> values) {
-  Place place{Space::device, device};
-  auto memory = std::make_shared<Scratch>(pools_, place, std::ssize(values));
-  if (memory->data() == nullptr) {
-    place.space = Space::pinned;
-    memory = std::make_shared<Scratch>(pools_, place, std::ssize(values));
-  }
-  if (memory->data() == nullptr) {
-    fail(FUNDAL_ERR_FPTR_DEV_NOT_ALLOCATED, "a plan of {} not allocated: device {} and the host are out of memory",
-         size_text(std::ssize(values)), device);
-  }
-
+  const auto [memory, place] = scratch_for_kernels(pools_, device, std::ssize(values), std::nullopt, "plan");
   const StridedCopy copy{memory->data(), values.data(), std::ssize(values)};
   if (place.space == Space::pinned || !backend_.traits().has_own_memory) {
     copy_on_cpu(copy, workers_);
