@@ -58,7 +58,7 @@ void Executor::copy_disjoint(const StridedCopy& copy, Endpoints ends, OptionalSt
       break;
     case Route::vendor_staged:
       // Even on a stream, as the runtime need not have touched the pageable side when it returns.
-      run_and_wait(stream && can_serve(*stream, ends) ? *stream : blocking_queue(ends, stream), launch);
+      run_and_wait(backend_, stream && can_serve(*stream, ends) ? *stream : blocking_queue(ends, stream), launch);
       break;
     case Route::staged:
       wait_for_earlier_work(ends, stream);
@@ -121,7 +121,7 @@ void Executor::run_kernels(Endpoints ends, OptionalStream stream, Return when,
   const auto enqueue = [&](Queue queue) { work(Runner(backend_, workers_, queue, ends.any_in(Space::pinned))); };
   if (when == Return::when_done && stream && can_serve(*stream, ends)) {
     require_uncaptured(*stream, "waiting for a result");
-    run_and_wait(*stream, enqueue);
+    run_and_wait(backend_, *stream, enqueue);
   } else {
     in_order(ends, stream, enqueue);
   }

@@ -1,4 +1,4 @@
-// Carries out copies and fills whose arguments have been checked. Without a stream they block.
+// Carries out copies, fills and kernels whose arguments have been checked. Without a stream they block.
 #pragma once
 
 #include <map>
@@ -7,9 +7,9 @@
 #include <span>
 
 #include "backend/device_choice.hpp"
-#include "base/cleanup.hpp"
 #include "memory/checker.hpp"
 #include "memory/scratch.hpp"
+#include "transfer/run_and_wait.hpp"
 #include "transfer/runner.hpp"
 #include "transfer/staging.hpp"
 
@@ -51,7 +51,7 @@ class Executor final : public MemoryAccess {
       if (stream->stream == nullptr) require_uncaptured(*stream, "using the default stream");
       enqueue(*stream);
     } else {
-      run_and_wait(blocking_queue(ends, stream), enqueue);
+      run_and_wait(backend_, blocking_queue(ends, stream), enqueue);
     }
   }
 
@@ -84,15 +84,6 @@ class Executor final : public MemoryAccess {
   Lanes& lanes() { return staging_.lanes(); }
 
  private:
-  template <class Enqueue>
-  void run_and_wait(Queue queue, Enqueue enqueue) {
-    // What was queued before a failure must not touch the caller's memory after we have returned.
-    Cleanup drain([&] { backend_.sync_stream(queue); });
-    enqueue(queue);
-    backend_.sync_stream(queue);
-    drain.cancel();
-  }
-
   void copy_disjoint(const StridedCopy& copy, Endpoints ends, OptionalStream stream);
   void copy_through_temporary(const StridedCopy& copy, Endpoints ends, OptionalStream stream);
 

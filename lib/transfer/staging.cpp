@@ -1,7 +1,7 @@
 #include "transfer/staging.hpp"
 
-#include "base/cleanup.hpp"
 #include "kernels/cpu/cpu_copy.hpp"
+#include "transfer/run_and_wait.hpp"
 
 namespace fundal {
 namespace {
@@ -57,10 +57,9 @@ void Staging::copy_unpinned(const StridedCopy& box, Endpoints ends) {
     const Queue queue{other_side.device, nullptr};
     if (backend_.capture_of(queue) != 0) throw OutOfMemory(FUNDAL_ERR_BACKEND, "there is no memory for staging");
     const Boxes runs(step, Side::dst, step.run, Boxes::kWholeRuns);
-    Cleanup drain([&] { backend_.sync_stream(queue); });
-    for (int64_t index = 0; index < runs.count(); ++index) backend_.engine().copy(queue, runs[index]);
-    backend_.sync_stream(queue);
-    drain.cancel();
+    run_and_wait(backend_, queue, [&](Queue) {
+      for (int64_t index = 0; index < runs.count(); ++index) backend_.engine().copy(queue, runs[index]);
+    });
   };
   std::vector<std::byte> buffer(static_cast<std::size_t>(box.bytes()));
   const TwoSteps steps = through_buffer(box, buffer.data(), ends.dst.place.on_gpu() ? Side::dst : Side::src);
