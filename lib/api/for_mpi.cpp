@@ -37,8 +37,7 @@ fundal_status fundal_resolve(fundal_view* array, fundal_residence* residence) {
 int fundal_is_live(const void* address, int64_t serial) {
   Runtime* const running = started_runtime();
   if (serial == 0 || running == nullptr) return 1;
-  const std::optional<LiveRange> range = running->registry.overlapping(Span::at(address, 1));
-  return range && range->serial == serial ? 1 : 0;
+  return running->registry.is_live(address, serial) ? 1 : 0;
 }
 
 fundal_status fundal_index_hold(fundal_index* held, int64_t* length, fundal_index index, const fundal_view* array,

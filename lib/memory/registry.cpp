@@ -48,6 +48,16 @@ std::optional<Allocation> Registry::containing(const void* address) {
   return entry == nullptr ? std::nullopt : std::optional(entry->value);
 }
 
+std::optional<LiveRange> Registry::beginning_at(const void* address, Purpose purpose) {
+  const std::optional<LiveRange> range = overlapping(Span::at(address, 1));
+  return range && range->address == address && range->purpose == purpose ? range : std::nullopt;
+}
+
+bool Registry::is_live(const void* address, int64_t serial) {
+  const std::optional<LiveRange> range = overlapping(Span::at(address, 1));
+  return range && range->serial == serial;
+}
+
 std::string Registry::describe_at(const void* address) {
   const std::optional<Allocation> allocation = containing(address);
   return allocation ? describe(*allocation) : "an allocation";

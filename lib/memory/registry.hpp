@@ -61,6 +61,12 @@ class Registry {
   std::optional<LiveRange> overlapping(Span span);
   std::optional<Allocation> containing(const void* address);
 
+  // Only what begins at that address and has that purpose.
+  std::optional<LiveRange> beginning_at(const void* address, Purpose purpose);
+
+  // Whether the allocation with that serial number still holds the address.
+  bool is_live(const void* address, int64_t serial);
+
   // For messages. Another thread may have freed what was there a moment ago.
   std::string describe_at(const void* address);
 

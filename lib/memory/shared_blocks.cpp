@@ -8,9 +8,8 @@
 namespace fundal {
 
 fundal_shared_block SharedBlocks::share(const void* block) {
-  const std::optional<Allocation> allocation = registry_.containing(block);
-  if (!allocation || allocation->address != block || allocation->purpose != Purpose::array ||
-      allocation->place.space != Space::device) {
+  const std::optional<LiveRange> allocation = registry_.beginning_at(block, Purpose::array);
+  if (!allocation || allocation->place.space != Space::device) {
     fail(FUNDAL_ERR_NOT_REGISTERED, "{} is not a block of device memory", address_text(block));
   }
   std::byte* const slab = pools_.slab_start(address_of(block));

@@ -18,8 +18,8 @@ fundal_heap_state empty_state(int64_t granules) {
 }  // namespace
 
 LiveRange Heaps::live_heap(fundal_heap heap) {
-  const std::optional<LiveRange> range = registry_.overlapping(Span::at(heap, 1));
-  if (range && range->purpose == Purpose::heap && address_of(range->address) == address_of(heap)) return *range;
+  const std::optional<LiveRange> range = registry_.beginning_at(heap, Purpose::heap);
+  if (range) return *range;
   fail(FUNDAL_ERR_INVALID_ARGUMENT, "the heap {} has been destroyed, or was never created", address_text(heap));
 }
 

@@ -8,10 +8,8 @@
 namespace fundal {
 
 std::variant<LiveRange, std::string> Arrays::whole_block(const View& array) {
-  const std::optional<LiveRange> range = registry_.overlapping(Span::at(array.data, 1));
-  if (!range || range->address != array.data || range->purpose != Purpose::array) {
-    return allocator_.explain(array.data);
-  }
+  const std::optional<LiveRange> range = registry_.beginning_at(array.data, Purpose::array);
+  if (!range) return allocator_.explain(array.data);
   if (is_contiguous(array) && byte_count(array) == range->bytes) return *range;
   return text("the pointer, of shape {}, was not allocated by FUNDAL: it is a section or a stale alias of {}",
               shape_text(array), registry_.describe_at(array.data));

@@ -17,8 +17,7 @@ void Dependencies::require_live(const char* since) {
   const int64_t removals = registry_.removals();
   if (removals == removals_when_checked_) return;
   for (const auto& [serial, dependency] : by_serial_) {
-    const std::optional<LiveRange> now = registry_.overlapping(dependency.range.span());
-    if (!now || now->serial != serial) {
+    if (!registry_.is_live(dependency.range.address, serial)) {
       fail(FUNDAL_ERR_NOT_REGISTERED, "{} has been freed since {}", dependency.description, since);
     }
   }
