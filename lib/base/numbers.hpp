@@ -21,6 +21,9 @@ constexpr int64_t kMaxBytes = int64_t{1} << 56;
 constexpr int64_t ceil_div(int64_t value, int64_t divisor) { return (value + divisor - 1) / divisor; }
 constexpr int64_t round_up(int64_t value, int64_t multiple) { return ceil_div(value, multiple) * multiple; }
 
+// The greatest power of two that divides a number. Of several numbers ORed together, it divides them all.
+constexpr int64_t lowest_bit(int64_t bits) { return bits & -bits; }
+
 // Addresses of unrelated blocks can be compared and subtracted only as integers.
 inline int64_t address_of(const void* pointer) { return reinterpret_cast<std::intptr_t>(pointer); }
 

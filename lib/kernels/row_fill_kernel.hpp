@@ -99,12 +99,10 @@ inline RowFillKernel plan_row_fill(const StridedCopy& target, std::span<const st
   kernel.rows = narrow<int>(target.bytes() / target.run);
   kernel.prefetches = is_on_gpu;
 
-  int64_t start_bits = kGpuSectorBytes | address_of(target.dst);
   for (const Axis& axis : target.axes) {
     kernel.walk.axes[kernel.walk.rank++] = {axis.dst_stride, 0, Divisor(axis.extent)};
-    start_bits |= axis.dst_stride;
   }
-  const int64_t worst_misalignment = kGpuSectorBytes - (start_bits & -start_bits);
+  const int64_t worst_misalignment = kGpuSectorBytes - target.run_alignment(Side::dst, kGpuSectorBytes);
   kernel.chunks_per_row = Divisor(round_up(target.run + worst_misalignment, kGpuSectorBytes) / kChunkBytes);
   return kernel;
 }

@@ -110,7 +110,7 @@ void Gatherer::run(const Job& job) {
     others.dst = runner.address(others.dst, job.ends.dst.place);
     others.src = runner.address(others.src, job.ends.src.place);
     const int64_t alignments = others.word_size() | plan.dst_stride | plan.src_stride;
-    const int word = job.combined_type ? job.combined_type->number_bytes : narrow<int>(alignments & -alignments);
+    const int word = job.combined_type ? job.combined_type->number_bytes : narrow<int>(lowest_bit(alignments));
     plan.form = job.combined_type ? kWordForms + static_cast<int>(job.combined_type->number) : form_of_word(word);
 
     const Index::Groups groups = job.index.groups(use, runner, executor_, pools_);

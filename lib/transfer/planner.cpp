@@ -12,10 +12,9 @@ constexpr int64_t kMostCachedBytes = 24 * MiB;
 
 // The run kernel's warps then share sectors, and the cache reads each of those from memory before writing it.
 bool writes_ragged_rows_to_memory(const StridedCopy& copy) {
-  int64_t start_bits = address_of(copy.dst);
-  for (const Axis& axis : copy.axes) start_bits |= axis.dst_stride;
   const bool has_gaps = !copy.axes.empty() && copy.axes[0].dst_stride != copy.run;
-  return has_gaps && start_bits % kGpuSectorBytes != 0 && copy.bytes() > kMostCachedBytes;
+  return has_gaps && copy.run_alignment(Side::dst, kGpuSectorBytes) < kGpuSectorBytes &&
+         copy.bytes() > kMostCachedBytes;
 }
 
 // Where the run kernel's words are wide and its runs cover whole sectors, the tile kernel has nothing to add.

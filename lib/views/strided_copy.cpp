@@ -29,10 +29,15 @@ StridedCopy StridedCopy::stretched() const {
   return plain;
 }
 
+int64_t StridedCopy::run_alignment(Side side, int64_t most) const {
+  int64_t bits = most | address_of(side == Side::dst ? dst : src);
+  for (const Axis& axis : axes) bits |= axis.stride(side);
+  return lowest_bit(bits);
+}
+
 int StridedCopy::word_size() const {
-  int64_t bits = 16 | run | address_of(dst) | address_of(src);
-  for (const Axis& axis : axes) bits |= axis.dst_stride | axis.src_stride;
-  return static_cast<int>(bits & -bits);
+  constexpr int64_t kWidest = 16;
+  return static_cast<int>(lowest_bit(run | run_alignment(Side::dst, kWidest) | run_alignment(Side::src, kWidest)));
 }
 
 Axes StridedCopy::word_axes(int word) const {

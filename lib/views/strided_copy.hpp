@@ -79,8 +79,11 @@ struct StridedCopy {
   [[nodiscard]] Span span(Side side) const;
 
   // The plain copy that this would be if the narrow side's addresses and strides were doubled. Kernels are planned for
-  // that, and halve an address when they use it. The next two functions are for plain copies.
+  // that, and halve an address when they use it. The next three functions are for plain copies.
   [[nodiscard]] StridedCopy stretched() const;
+
+  // The greatest power of two, up to `most`, that the start of every run on that side is a multiple of.
+  [[nodiscard]] int64_t run_alignment(Side side, int64_t most) const;
 
   // The widest power of two, up to 16, that every address and length is a multiple of.
   [[nodiscard]] int word_size() const;

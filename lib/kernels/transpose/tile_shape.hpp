@@ -52,8 +52,7 @@ struct RowShape {
 
   // The furthest that a row can begin past a boundary.
   [[nodiscard]] int64_t worst_misalignment(int64_t boundary) const {
-    const int64_t bits = start_bits | boundary;
-    return boundary - (bits & -bits);
+    return boundary - lowest_bit(start_bits | boundary);
   }
 };
 
