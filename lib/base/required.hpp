@@ -1,4 +1,4 @@
-// Pointers that a caller must give.
+// What a caller's pointers and flags must be.
 #pragma once
 
 #include "base/text.hpp"
@@ -9,6 +9,10 @@ template <class Value>
 Value& required(Value* pointer, const char* name) {
   if (pointer == nullptr) fail(FUNDAL_ERR_INVALID_ARGUMENT, "{} is a null pointer", name);
   return *pointer;
+}
+
+inline void require_flags(unsigned flags, unsigned known) {
+  if ((flags & ~known) != 0) fail(FUNDAL_ERR_INVALID_ARGUMENT, "flags={} has bits outside {}", flags, known);
 }
 
 }  // namespace fundal

@@ -151,7 +151,7 @@ fundal_status fundal_pencil_bounds(int64_t* lower, int64_t* upper, const int64_t
   return guarded(__func__, [&] {
     required(lower, "lower");
     required(upper, "upper");
-    if (flags > FUNDAL_PENCIL_EXTRA_FIRST) fail(FUNDAL_ERR_INVALID_ARGUMENT, "unknown flags {}", flags);
+    require_flags(flags, FUNDAL_PENCIL_EXTRA_FIRST);
     const GlobalBox box =
         pencil({required(n, "n"), n[1], n[2]}, {required(grid, "grid"), grid[1]}, rank, axis, flags != 0);
     for (std::size_t k = 0; k < box.size(); ++k) {

@@ -17,7 +17,7 @@ HaloGrid::HaloGrid(const Communicator& comm, int dims, const int* widths, unsign
   check_mpi(MPI_Cartdim_get(comm.handle(), &grid_dims), "MPI_Cartdim_get");
 
   comm.together([&] {
-    if ((flags & ~unsigned{FUNDAL_HALO_CORNERS}) != 0) fail(FUNDAL_ERR_INVALID_ARGUMENT, "unknown flags {}", flags);
+    require_flags(flags, FUNDAL_HALO_CORNERS);
     if (dims > 0) widths_.assign(&required(widths, "widths"), widths + std::min(dims, FUNDAL_MAX_RANK));
     if (dims == grid_dims && dims >= 1 && dims <= kMostDims && std::ranges::min(widths_) >= 0) return;
     fail(FUNDAL_ERR_INVALID_ARGUMENT,
@@ -60,8 +60,7 @@ void HaloGrid::find_neighbours(MPI_Comm comm, bool corners) {
 }
 
 Array HaloGrid::checked(const View* view, fundal_type type, unsigned flags) const {
-  if ((flags & ~unsigned{FUNDAL_HALO_VARIABLES_FIRST}) != 0)
-    fail(FUNDAL_ERR_INVALID_ARGUMENT, "unknown flags {}", flags);
+  require_flags(flags, FUNDAL_HALO_VARIABLES_FIRST);
   const Array array = resolved_destination(view, type, "array");
   if (array.view.rank < std::ssize(widths_)) {
     fail(FUNDAL_ERR_SHAPE_MISMATCH, "the array of shape {} has fewer dimensions than the communicator",

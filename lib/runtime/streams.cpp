@@ -3,15 +3,12 @@
 #include <algorithm>
 
 #include "base/cleanup.hpp"
+#include "base/required.hpp"
 
 namespace fundal {
 namespace {
 
 constexpr std::size_t kMostRetired = 64;
-
-void require_flags(unsigned flags, unsigned known) {
-  if ((flags & ~known) != 0) fail(FUNDAL_ERR_INVALID_ARGUMENT, "flags={} has bits outside {}", flags, known);
-}
 
 }  // namespace
 
