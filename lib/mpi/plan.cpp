@@ -57,14 +57,14 @@ const Schedule& Plan::schedule_for(const Words& addresses, const std::function<c
   return schedules_.try_emplace(addresses, rank_, pattern(), layout_, stages_, links_).first->second;
 }
 
-void Plan::attempt(const std::function<void()>& action) {
-  const std::optional<Error> failure = failure_of(action);
+std::optional<Error> Plan::attempt(const std::function<void()>& action) {
+  std::optional<Error> failure = failure_of(action);
   if (!failure_) failure_ = failure;
+  return failure;
 }
 
 void Plan::attempt_messages(const std::function<void()>& action) {
-  const std::optional<Error> failure = failure_of(action);
-  if (!failure_) failure_ = failure;
+  const std::optional<Error> failure = attempt(action);
   if (failure && failure->status() == FUNDAL_ERR_BACKEND && !failure_of_mpi_) failure_of_mpi_ = failure;
 }
 

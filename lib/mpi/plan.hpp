@@ -21,7 +21,7 @@ class Plan {
   const Schedule& schedule_for(const Words& addresses, const std::function<const Pattern&()>& pattern);
 
   // The peers must be served whatever goes wrong here, so a round goes on after a failure and reports the first.
-  void attempt(const std::function<void()>& action);
+  std::optional<Error> attempt(const std::function<void()>& action);
   void attempt_messages(const std::function<void()>& action);
   void report_failure() const;
 
