@@ -133,8 +133,10 @@ class Reader {
 // Under MPI, "run.json" becomes "run.3.json", so that each process has a file of its own.
 std::string trace_file_of_process(const Reader& reader) {
   std::filesystem::path file(reader.raw("FUNDAL_TRACE"));
-  if (file.empty() || is_one_of(normalised(file.native()), {"none", "off", "0", "false", "no"})) return "";
-  if (parse_switch(normalised(file.native()))) {
+  const std::string word = normalised(file.native());
+  const std::optional<bool> as_switch = parse_switch(word);
+  if (file.empty() || word == "none" || as_switch == false) return "";
+  if (as_switch) {
     fail(FUNDAL_ERR_INVALID_ARGUMENT, "FUNDAL_TRACE={} cannot be read; use a file name, such as trace.json",
          in_quotes(file.native()));
   }
