@@ -1,4 +1,4 @@
-// The vendor's errors, and its per-thread current device.
+// The vendor's per-thread current device, and the context of each.
 #pragma once
 
 #include "backend/gpu/vendor.hpp"
@@ -8,14 +8,9 @@
 #include <vector>
 
 #include "backend/backend.hpp"
+#include "backend/gpu/errors.hpp"
 
 namespace fundal {
-
-// Throws unless the status is success, and leaves nothing in the last-error slot.
-void check(vendor::Status status, const char* action);
-
-// True, with the last-error slot cleared, if the status is the one that the caller can deal with.
-bool is_expected(vendor::Status status, vendor::Status expected, const char* action);
 
 inline GPU(Stream_t) stream_of(Queue queue) { return static_cast<GPU(Stream_t)>(queue.stream); }
 
