@@ -1,20 +1,13 @@
 // The ranks that take part, and the ways in which they agree.
 #pragma once
 
-#include <mpi.h>
-
 #include <map>
 #include <vector>
 
 #include "mpi/core.hpp"
+#include "mpi/mpi_state.hpp"
 
 namespace fundal::mpi {
-
-// Throws FUNDAL_ERR_BACKEND with MPI's own words.
-void check_mpi(int code, const char* call);
-
-bool mpi_has_ended();
-void require_running_mpi();
 
 using Words = std::vector<int64_t>;
 using Letters = std::map<int, Words>;  // by rank
@@ -61,19 +54,6 @@ class Communicator {
   Use use_;
   int rank_ = 0;
   int size_ = 0;
-};
-
-// Runs an action once while MPI still works: when this is destroyed, or as MPI_Finalize begins.
-class BeforeMpiEnds {
- public:
-  explicit BeforeMpiEnds(std::function<void()> action);
-  BeforeMpiEnds(const BeforeMpiEnds&) = delete;
-  BeforeMpiEnds& operator=(const BeforeMpiEnds&) = delete;
-  ~BeforeMpiEnds();
-
- private:
-  std::function<void()> action_;
-  int key_ = MPI_KEYVAL_INVALID;
 };
 
 }  // namespace fundal::mpi
