@@ -1,17 +1,7 @@
 #include "api/guard.hpp"
 #include "runtime/growable.hpp"
-#include "runtime/reports.hpp"
 
 using namespace fundal;
-
-namespace {
-
-void write_lines(const std::vector<std::string>& lines, fundal_line_fn write_line, void* context) {
-  if (write_line == nullptr) fail(FUNDAL_ERR_INVALID_ARGUMENT, "write_line is a null pointer");
-  for (const std::string& line : lines) write_line(line.c_str(), context);
-}
-
-}  // namespace
 
 fundal_status fundal_alloc(void** ptr, size_t bytes, const fundal_alloc_options* options) {
   if (ptr != nullptr) *ptr = nullptr;
@@ -75,17 +65,6 @@ fundal_status fundal_get_stats(int device, fundal_stats* stats) {
                    {0, counts.allocs, counts.bytes, counts.peak_bytes, usage.reserved, usage.slabs_acquired,
                     runtime.executor.lanes().bytes()},
                    "fundal_stats");
-  });
-}
-
-fundal_status fundal_alloc_report(fundal_line_fn write_line, void* context) {
-  return guarded(__func__,
-                 [&](Runtime& runtime) { write_lines(allocation_report(runtime.registry), write_line, context); });
-}
-
-fundal_status fundal_describe(fundal_line_fn write_line, void* context) {
-  return guarded(__func__, [&](Runtime& runtime) {
-    write_lines(description(runtime.selection, runtime.settings, runtime.workers.threads()), write_line, context);
   });
 }
 
