@@ -67,7 +67,7 @@ struct Settings {
 using Environment = std::function<const char*(const char* name)>;
 
 // With `loops_are_on_cpu`, the default back end is host.
-Settings read_settings(bool loops_are_on_cpu = false);
+Settings read_settings(bool loops_are_on_cpu);
 Settings read_settings(const Environment& environment, bool loops_are_on_cpu = false);
 
 // A warning for each variable of the process that looks like a setting and is none.

@@ -57,7 +57,7 @@ void Bridge::slab_added(int device, Span slab) {
   for (OffloadLink& link : links_) enter_or_warn(link, mapping);
 }
 
-void Bridge::slab_leaving(int /*device*/, Span slab) { remove({slab.begin, false}); }
+void Bridge::slab_leaving(Span slab) { remove({slab.begin, false}); }
 
 bool Bridge::loops_use_host_arrays(int device) {
   const std::scoped_lock lock(mutex_);

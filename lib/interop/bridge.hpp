@@ -38,7 +38,7 @@ class Bridge final : public SlabObserver, public TwinObserver {
   std::optional<NativeStream> stream_of_queue(int device, int queue);
 
   void slab_added(int device, Span slab) override;
-  void slab_leaving(int device, Span slab) override;
+  void slab_leaving(Span slab) override;
   bool loops_use_host_arrays(int device) override;
   void twin_added(const Twin& twin) override;
   void twin_leaving(const Twin& twin) override;

@@ -103,7 +103,7 @@ class Pools::Source final : public SlabSource {
   }
 
   void withdraw(Span slab) {
-    if (place_.on_gpu()) pools_.observer_.slab_leaving(place_.device, slab);
+    if (place_.on_gpu()) pools_.observer_.slab_leaving(slab);
     const std::scoped_lock lock(pools_.slabs_mutex_);
     pools_.slabs_.erase(slab.begin);
   }

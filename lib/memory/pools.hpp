@@ -20,7 +20,7 @@ class SlabObserver {
  public:
   virtual ~SlabObserver() = default;
   virtual void slab_added(int device, Span slab) = 0;
-  virtual void slab_leaving(int device, Span slab) = 0;
+  virtual void slab_leaving(Span slab) = 0;
 };
 
 // The host can write pinned and managed memory at any time, so no stream's order makes their reuse safe.

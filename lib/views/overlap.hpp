@@ -20,7 +20,6 @@ struct Footprint {
   int64_t period = 0;  // divides every stride; 0 if there are none
   Span shadow;
 
-  Footprint() = default;
   Footprint(const StridedCopy& copy, Side side);
 
   // To any divisor of the present one.

@@ -41,7 +41,6 @@ class PerAxis {
   Value& operator[](int k) { return values_[static_cast<std::size_t>(k)]; }
   const Value& operator[](int k) const { return values_[static_cast<std::size_t>(k)]; }
   Value& back() { return (*this)[size_ - 1]; }
-  [[nodiscard]] const Value& back() const { return (*this)[size_ - 1]; }
   Value* begin() { return values_.data(); }
   Value* end() { return begin() + size_; }
   [[nodiscard]] const Value* begin() const { return values_.data(); }

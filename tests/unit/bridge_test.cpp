@@ -44,7 +44,7 @@ TEST_CASE("A runtime that is loaded late is told of the device, the slabs and th
   bridge.notice_new_runtimes();
   CHECK(second.table.size() == 1);
   bridge.twin_leaving(twin_on(1));
-  bridge.slab_leaving(1, kSlab);
+  bridge.slab_leaving(kSlab);
   CHECK(fake.table.empty());
   CHECK(second.table.empty());
 }
