@@ -32,7 +32,7 @@ fundal_status fundal_alloc_checked(fundal_view* array, const int64_t* lower, con
 fundal_status fundal_free_checked(fundal_view* array, int device, fundal_stream stream, const char* call,
                                   unsigned flags) {
   const Caller caller{name_or(call, __func__), has(flags, FUNDAL_CALL_HAS_STATUS)};
-  return guarded(caller.name, [&](Runtime& runtime) {
+  return guarded<true>(caller.name, [&](Runtime& runtime) {
     runtime.arrays.free(required(array, "array"), device, runtime.streams.find(stream), caller);
   });
 }
