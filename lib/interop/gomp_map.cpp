@@ -61,22 +61,22 @@ std::optional<Twin> twin_at(AddressTable& table, int64_t address) {
 }  // namespace
 
 // A copy has the alignment of its original.
-int64_t GompRegion::Block::copy_of(int64_t address) const {
+int64_t GompRegion::Variable::copy_of(int64_t address) const {
   return round_up(address_of(storage.data()), kCpuLineBytes) + span.begin % kCpuLineBytes + (address - span.begin);
 }
 
 void GompRegion::redirect(const fundal_gomp_map& map, AddressTable& table) {
-  find_blocks(map, table);
-  copy_blocks_that_lead_to_twins(table);
-  for (Block& block : blocks_) {
-    if (block.storage.empty()) continue;
-    std::byte* const copy = pointer_to(block.copy_of(block.span.begin));
-    std::copy(pointer_to(block.span.begin), pointer_to(block.span.end), copy);
-    for_each_word(Span::at(copy, block.span.size()), [&](int64_t place, int64_t value) {
+  find_variables(map, table);
+  copy_variables_that_lead_to_twins(table);
+  for (Variable& variable : variables_) {
+    if (variable.storage.empty()) continue;
+    std::byte* const copy = pointer_to(variable.copy_of(variable.span.begin));
+    std::copy(pointer_to(variable.span.begin), pointer_to(variable.span.end), copy);
+    for_each_word(Span::at(copy, variable.span.size()), [&](int64_t place, int64_t value) {
       const int64_t address = redirected(value, table);
       std::memcpy(pointer_to(place), &address, sizeof address);
     });
-    block.before.assign(copy, copy + block.span.size());
+    variable.before.assign(copy, copy + variable.span.size());
   }
   for (std::size_t k = 0; k < map.count; ++k) {
     if (entry_of(map, k) != Entry::value)
@@ -84,7 +84,7 @@ void GompRegion::redirect(const fundal_gomp_map& map, AddressTable& table) {
   }
 }
 
-void GompRegion::find_blocks(const fundal_gomp_map& map, AddressTable& table) {
+void GompRegion::find_variables(const fundal_gomp_map& map, AddressTable& table) {
   std::vector<Span> spans;
   for (std::size_t k = 0; k < map.count; ++k) {
     const Span span = span_of_entry(map, k);
@@ -93,21 +93,21 @@ void GompRegion::find_blocks(const fundal_gomp_map& map, AddressTable& table) {
   }
   std::ranges::sort(spans, {}, &Span::begin);
   for (const Span span : spans) {
-    if (blocks_.empty() || !blocks_.back().span.overlaps(span)) blocks_.push_back({span});
-    blocks_.back().span.end = std::max(blocks_.back().span.end, span.end);
+    if (variables_.empty() || !variables_.back().span.overlaps(span)) variables_.push_back({span});
+    variables_.back().span.end = std::max(variables_.back().span.end, span.end);
   }
 }
 
-// A block may point to one that points to a twin, so this goes on until it finds no more.
-void GompRegion::copy_blocks_that_lead_to_twins(AddressTable& table) {
+// A variable may point to one that points to a twin, so this goes on until it finds no more.
+void GompRegion::copy_variables_that_lead_to_twins(AddressTable& table) {
   for (bool has_found = true; std::exchange(has_found, false);) {
-    for (Block& block : blocks_) {
-      if (!block.storage.empty()) continue;
+    for (Variable& variable : variables_) {
+      if (!variable.storage.empty()) continue;
       bool leads_to_twin = false;
-      for_each_word(block.span, [&](int64_t /*place*/, int64_t value) {
+      for_each_word(variable.span, [&](int64_t /*place*/, int64_t value) {
         leads_to_twin = leads_to_twin || redirected(value, table) != value;
       });
-      if (leads_to_twin) block.storage.resize(static_cast<std::size_t>(block.span.size() + 2 * kCpuLineBytes));
+      if (leads_to_twin) variable.storage.resize(static_cast<std::size_t>(variable.span.size() + 2 * kCpuLineBytes));
       has_found = has_found || leads_to_twin;
     }
   }
@@ -116,16 +116,18 @@ void GompRegion::copy_blocks_that_lead_to_twins(AddressTable& table) {
 int64_t GompRegion::redirected(int64_t address, AddressTable& table) const {
   if (const std::optional<Twin> twin = twin_at(table, address))
     return address_of(twin->address_for(pointer_to(address)));
-  const auto has_copy = [&](const Block& block) { return !block.storage.empty() && block.span.contains(address); };
-  const auto block = std::ranges::find_if(blocks_, has_copy);
-  return block == blocks_.end() ? address : block->copy_of(address);
+  const auto has_copy = [&](const Variable& variable) {
+    return !variable.storage.empty() && variable.span.contains(address);
+  };
+  const auto variable = std::ranges::find_if(variables_, has_copy);
+  return variable == variables_.end() ? address : variable->copy_of(address);
 }
 
 void GompRegion::write_back() const {
-  for (const Block& block : blocks_) {
-    int64_t address = block.span.begin;
-    for (const std::byte before : block.before) {
-      const std::byte now = *pointer_to(block.copy_of(address));
+  for (const Variable& variable : variables_) {
+    int64_t address = variable.span.begin;
+    for (const std::byte before : variable.before) {
+      const std::byte now = *pointer_to(variable.copy_of(address));
       if (now != before) *pointer_to(address) = now;
       ++address;
     }

@@ -22,7 +22,7 @@ class GompRegion {
 
  private:
   // Some of the program's memory that may hold addresses.
-  struct Block {
+  struct Variable {
     Span span;
     std::vector<std::byte> storage = {};  // empty unless the region gets a copy
     std::vector<std::byte> before = {};   // the copy as the region found it
@@ -30,11 +30,11 @@ class GompRegion {
     [[nodiscard]] int64_t copy_of(int64_t address) const;
   };
 
-  void find_blocks(const fundal_gomp_map& map, AddressTable& table);
-  void copy_blocks_that_lead_to_twins(AddressTable& table);
+  void find_variables(const fundal_gomp_map& map, AddressTable& table);
+  void copy_variables_that_lead_to_twins(AddressTable& table);
   [[nodiscard]] int64_t redirected(int64_t address, AddressTable& table) const;
 
-  std::vector<Block> blocks_;  // ascending and disjoint
+  std::vector<Variable> variables_;  // ascending and disjoint
 };
 
 void update_twins(const fundal_gomp_map& map, AddressTable& table, Twins& twins);

@@ -22,42 +22,43 @@ void PlansByShape::run(const std::function<Arrays()>& checked_arrays, int64_t va
 
   std::optional<Pattern> made;
   const auto pattern = [&]() -> const Pattern& { return made ? *made : made.emplace(make_pattern(arrays)); };
-  Slot* const found = find_on_all_ranks(shapes, failure);
-  Slot& slot = found != nullptr ? *found : add(shapes, pattern());
-  slot.last_use = ++uses_;
+  Entry* const found = find_on_all_ranks(shapes, failure);
+  Entry& entry = found != nullptr ? *found : add(shapes, pattern());
+  entry.last_use = ++uses_;
 
-  failure_of([&] { slot.plan->start(addresses, pattern, stream); });  // finish reports it again
-  slot.plan->finish(stream);
+  failure_of([&] { entry.plan->start(addresses, pattern, stream); });  // finish reports it again
+  entry.plan->finish(stream);
 }
 
-// One rank's shape may change while the others' stay, so they vote: a bit for each slot that fits.
-PlansByShape::Slot* PlansByShape::find_on_all_ranks(const Words& shapes, const std::optional<Error>& failure) {
+// One rank's shape may change while the others' stay, so they vote: a bit for each entry that fits.
+PlansByShape::Entry* PlansByShape::find_on_all_ranks(const Words& shapes, const std::optional<Error>& failure) {
   int64_t fitting = 0;
-  for (std::size_t k = 0; k < slots_.size() && !failure; ++k) {
-    if (slots_[k].plan && slots_[k].shapes == shapes) fitting |= int64_t{1} << k;
+  for (std::size_t k = 0; k < entries_.size() && !failure; ++k) {
+    if (entries_[k].plan && entries_[k].shapes == shapes) fitting |= int64_t{1} << k;
   }
   comm_.combine({&fitting, 1}, MPI_BAND);
-  if (fitting != 0) return &slots_.at(static_cast<std::size_t>(std::countr_zero(static_cast<std::uint64_t>(fitting))));
+  if (fitting != 0)
+    return &entries_.at(static_cast<std::size_t>(std::countr_zero(static_cast<std::uint64_t>(fitting))));
   comm_.agree(failure);
   return nullptr;
 }
 
-PlansByShape::Slot& PlansByShape::add(const Words& shapes, const Pattern& pattern) {
-  Slot& slot = *std::ranges::min_element(slots_, {}, &Slot::last_use);
+PlansByShape::Entry& PlansByShape::add(const Words& shapes, const Pattern& pattern) {
+  Entry& entry = *std::ranges::min_element(entries_, {}, &Entry::last_use);
   const auto plan = [&] {
-    slot.plan = std::make_unique<Plan>(comm_, static_cast<int>(&slot - slots_.data()), pattern);
+    entry.plan = std::make_unique<Plan>(comm_, static_cast<int>(&entry - entries_.data()), pattern);
   };
-  slot = {};
+  entry = {};
   try {
     plan();
   } catch (const Error& error) {
     // The plans of shapes that a growing array has left behind may be what fills the memory.
     if (error.status() != FUNDAL_ERR_FPTR_DEV_NOT_ALLOCATED) throw;
-    for (Slot& other : slots_) other = {};
+    for (Entry& other : entries_) other = {};
     plan();
   }
-  slot.shapes = shapes;
-  return slot;
+  entry.shapes = shapes;
+  return entry;
 }
 
 }  // namespace fundal::mpi

@@ -20,17 +20,17 @@ class PlansByShape {
            const std::function<Pattern(const Arrays&)>& make_pattern, fundal_stream stream);
 
  private:
-  struct Slot {
+  struct Entry {
     Words shapes;
     std::unique_ptr<Plan> plan;
     int64_t last_use = 0;
   };
 
-  Slot* find_on_all_ranks(const Words& shapes, const std::optional<Error>& failure);
-  Slot& add(const Words& shapes, const Pattern& pattern);
+  Entry* find_on_all_ranks(const Words& shapes, const std::optional<Error>& failure);
+  Entry& add(const Words& shapes, const Pattern& pattern);
 
   const Communicator& comm_;
-  std::array<Slot, kChannels> slots_;  // every rank fills and uses them in the same order
+  std::array<Entry, kChannels> entries_;  // every rank fills and uses them in the same order
   int64_t uses_ = 0;
 };
 

@@ -30,14 +30,14 @@ class NativeHandles {
     if (is_owner) owned_.emplace(native, object);
     object->has_owner = object->has_owner || is_owner;
     object->handles.insert(handle);
-    handles_.emplace(handle, Link{object, is_owner});
+    handles_.emplace(handle, Reference{object, is_owner});
     return handle;
   }
 
   Entry get(Handle handle) {
     const std::scoped_lock lock(mutex_);
-    const Link& link = find(handle);
-    return {link.object->native, link.is_owner, link.object->has_owner, link.object->facts};
+    const Reference& reference = find(handle);
+    return {reference.object->native, reference.is_owner, reference.object->has_owner, reference.object->facts};
   }
 
   void set_facts(Handle handle, Facts facts) {
@@ -47,12 +47,12 @@ class NativeHandles {
 
   void remove(Handle handle) {
     const std::scoped_lock lock(mutex_);
-    const Link link = find(handle);
-    if (link.is_owner) {
-      for (const Handle other : link.object->handles) handles_.erase(other);
-      owned_.erase(link.object->native);
+    const Reference reference = find(handle);
+    if (reference.is_owner) {
+      for (const Handle other : reference.object->handles) handles_.erase(other);
+      owned_.erase(reference.object->native);
     } else {
-      link.object->handles.erase(handle);
+      reference.object->handles.erase(handle);
       handles_.erase(handle);
     }
   }
@@ -70,12 +70,12 @@ class NativeHandles {
     std::unordered_set<Handle> handles = {};
   };
 
-  struct Link {
+  struct Reference {
     std::shared_ptr<Object> object;
     bool is_owner;
   };
 
-  const Link& find(Handle handle) {
+  const Reference& find(Handle handle) {
     const auto found = handles_.find(handle);
     if (found == handles_.end()) refuse_handle(handle, kind_);
     return found->second;
@@ -83,7 +83,7 @@ class NativeHandles {
 
   const char* kind_;
   BriefLock mutex_;
-  std::unordered_map<Handle, Link> handles_;
+  std::unordered_map<Handle, Reference> handles_;
   std::unordered_map<void*, std::shared_ptr<Object>> owned_;
 };
 
