@@ -574,8 +574,8 @@ fundal_status fundal_batch_destroy(fundal_batch batch);
 /* ---- Graphs: a stream's work, captured once and replayed --------------------------------------------------------- */
 
 /** While a stream is being captured, by these calls or the vendor's own, work on it is recorded and not done. Copies,
- * fills and batches of device, pinned and managed memory can be recorded, as can events, through which other streams
- * join in. What cannot be, such as allocating, freeing, waiting or pageable memory, is refused with
+ * fills, gathers, scatters and batches of device, pinned and managed memory can be recorded, as can events, through
+ * which other streams join in. What cannot be, such as allocating, freeing, waiting or pageable memory, is refused with
  * FUNDAL_ERR_INVALID_ARGUMENT, and the capture goes on. */
 typedef struct fundal_graph_handle* fundal_graph;
 
