@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Installing system packages, for ./run and .ci/run.
+# Installing system packages, for ./run and the scripts in .ci.
 
 as_root() {
   if [ "$(id -u)" -eq 0 ]; then "$@"; else sudo "$@"; fi

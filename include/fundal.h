@@ -662,11 +662,11 @@ fundal_status fundal_twin_of(fundal_view* array);
 
 typedef struct fundal_mirror_handle* fundal_mirror;
 
-/** Mirrors `bytes` of structs at `array`, which must stay in place. Of the options, device and label are used.
+/** Mirrors `bytes` of structs at `array`, which must stay in place.
  * @param mirror Receives the new handle.
  * @param array The first struct.
  * @param bytes The size in bytes.
- * @param options The device, space, stream and label; may be null.
+ * @param options Only its device and label are used; may be null.
  */
 fundal_status fundal_mirror_create(fundal_mirror* mirror, void* array, size_t bytes,
                                    const fundal_alloc_options* options);
@@ -724,10 +724,10 @@ typedef struct fundal_heap_stats {
 
 #define FUNDAL_HEAP_STATS_INIT {sizeof(fundal_heap_stats), 0, 0, 0, 0, 0}
 
-/** Takes `bytes`, and 6.5% more for bookkeeping, from the pool. Of the options, device and label are used.
+/** Takes `bytes`, and 6.5% more for bookkeeping, from the pool.
  * @param heap Receives the new handle.
  * @param bytes The size in bytes.
- * @param options The device, space, stream and label; may be null.
+ * @param options Only its device and label are used; may be null.
  */
 fundal_status fundal_heap_create(fundal_heap* heap, size_t bytes, const fundal_alloc_options* options);
 

@@ -17,7 +17,7 @@ file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE
 list(FILTER core_sources EXCLUDE REGEX "^(backend/gpu|mpi)/")
 add_library(fundal_core OBJECT ${core_sources})
 set_target_properties(fundal_core PROPERTIES POSITION_INDEPENDENT_CODE ON)
-# The kernels, which the emulated back end compiles too, treat the user's bytes as words of any size.
+# The kernels, which are compiled for the CPU too, treat the user's bytes as words of any size.
 target_compile_options(fundal_core PRIVATE -fno-strict-aliasing -fno-semantic-interposition)
 # Exact sums rely on each operation being rounded, whatever flags a parent project has.
 target_compile_options(fundal_core PRIVATE -fno-fast-math -ffp-contract=off)

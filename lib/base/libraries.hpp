@@ -11,7 +11,7 @@ namespace fundal {
 // Grows whenever a library is loaded. Cheap enough to ask in every call.
 std::uint64_t libraries_loaded();
 
-// A dlsym handle for each library that defines the symbol. They stay loaded from then on.
+// A dlsym handle for each library that defines the symbol. Each stays loaded until its handle is closed.
 std::vector<void*> libraries_defining(const char* symbol);
 
 template <class Function>

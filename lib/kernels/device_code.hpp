@@ -1,4 +1,4 @@
-// What lets the kernels be written once, for CUDA, HIP and the CPU of the emulated back end.
+// What lets the kernels be written once, for CUDA, HIP and the CPU.
 #pragma once
 
 #include <cstddef>

@@ -27,7 +27,7 @@ class Reducer {
   fundal_partial add_up(const StridedCopy& sides, Endpoints ends, ElementType type, bool multiplies,
                         OptionalStream stream);
 
-  // Launches `kernel_for(box, plan, results)` over the array, and hands the blocks' results to `collect`.
+  // Launches `kernel_for(runner, box, plan, results)` over the array, and hands the blocks' results to `collect`.
   template <class Result, class KernelFor, class Collect>
   void run(const StridedCopy& sides, Endpoints ends, ElementType type, int slices, OptionalStream stream,
            KernelFor kernel_for, Collect collect);

@@ -29,8 +29,8 @@ struct Endpoints {
 
 enum class Route {
   cpu,            // host to host, beside a GPU
-  engine,         // one vendor copy or one kernel, in a stream's order
-  vendor_staged,  // a short flat copy of pageable memory, which the GPU runtime stages faster than we can
+  engine,         // by the back end's copy or its kernels, in a stream's order
+  vendor_staged,  // a flat copy of pageable memory, where the GPU runtime stages as fast as we can
   staged,         // through our pinned buffers
 };
 

@@ -25,7 +25,7 @@ using IpcHandle = std::array<char, 64>;
 IpcHandle export_memory(void* slab);
 void* import_memory(const IpcHandle& handle);
 
-// Each thread takes a block, marks it as its own, checks it and frees it, `rounds` times. Returns the spoilt bytes.
+// Each thread takes a block, marks it as its own, checks it and frees it, `rounds` times. Returns the spoilt words.
 int64_t churn_heap(fundal_heap heap, int threads, int rounds);
 
 // Each thread takes a block and keeps it. Returns how many got one.
