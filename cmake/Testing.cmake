@@ -13,6 +13,9 @@ fundal_decide(TESTS "${tests_usable}" "Catch2 and Python 3")
 set(FUNDAL_MPI_ENVIRONMENT OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
     PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_btl=self,vader OMP_NUM_THREADS=1)
 
+# Goes before a command.
+set(FUNDAL_ON_ONE_CORE bash -c [[taskset -c "$(taskset -cp $$ | grep -o '[0-9]*$')" "$@"]] taskset)
+
 # fundal_test(<name> COMMAND <program> <argument>...
 #             [ON <back end>...]            one test <name>.<back end> for each; GPU stands for those that were built
 #             [RANKS <n>]                   under mpirun

@@ -12,12 +12,6 @@ namespace {
 constexpr int64_t kSide = 512;
 constexpr int64_t kSquareBytes = 8 * kSide * kSide;
 
-fundal_status transpose(void* dst, const void* src, fundal_stream stream) {
-  const int64_t shape[] = {kSide, kSide};
-  const int swap[] = {1, 0};
-  return fundal_permute(dst, src, 8, 2, shape, swap, stream);
-}
-
 Bytes transposed(const Bytes& values) { return gathered(permuted(dense(values.data(), 8, {kSide, kSide}), {1, 0})); }
 
 void add_whole(fundal_batch batch, const Memory& dst, const Memory& src) {
@@ -37,15 +31,15 @@ TEST_CASE("A captured step does nothing until it is run, and then replays with i
   output.write(all(kSquareBytes, 0));
 
   expect_ok(fundal_graph_begin(stream));
-  expect_ok(transpose(a.data(), input.data(), stream));
-  expect_ok(transpose(a.data(), a.data(), stream));
+  expect_ok(transpose_square(kSide, a.data(), input.data(), stream));
+  expect_ok(transpose_square(kSide, a.data(), a.data(), stream));
   {
     const Batch never_run_before;
     add_whole(never_run_before, b, a);
     expect_ok(fundal_batch_run(never_run_before, stream));
   }
   expect_ok(set_bytes(b.data(), 8, 3, stream));
-  expect_ok(transpose(output.data(), b.data(), stream));
+  expect_ok(transpose_square(kSide, output.data(), b.data(), stream));
   const Graph step(stream);
   expect_ok(fundal_sync());
   expect_same(output.read(), all(kSquareBytes, 0));
@@ -87,7 +81,7 @@ TEST_CASE("What cannot be captured is refused, and the capture goes on", "[graph
   expect_refusal(fundal_free_on(block, stream));
   expect_refusal(fundal_alloc(&block, 8, &options));
   expect_refusal(fundal_memcpy(device.data(), pageable.data(), 8, stream));
-  expect_refusal(transpose(pageable.data(), device.data(), stream));
+  expect_refusal(transpose_square(kSide, pageable.data(), device.data(), stream));
   expect_refusal(set_bytes(pageable.data(), 8, 2, stream));
   expect_refusal(fundal_stream_sync(stream));
   expect_refusal(fundal_stream_query(stream, &done));
@@ -185,7 +179,7 @@ TEST_CASE("A destroyed graph gives its scratch back", "[graph][pool]") {
   const int64_t before = stats().reserved_bytes;
   for (int round = 0; round < 100; ++round) {
     expect_ok(fundal_graph_begin(stream));
-    expect_ok(transpose(device.data(), device.data(), stream));
+    expect_ok(transpose_square(kSide, device.data(), device.data(), stream));
     const Graph graph(stream);
     expect_ok(fundal_sync());
   }

@@ -10,13 +10,8 @@ using namespace support;
 
 namespace {
 
-constexpr int64_t kBytes = 8 * MiB;
-
-fundal_status transpose(void* dst, const void* src, fundal_stream stream) {
-  const int64_t shape[] = {1024, 1024};
-  const int swap[] = {1, 0};
-  return fundal_permute(dst, src, 8, 2, shape, swap, stream);
-}
+constexpr int64_t kSide = 1024;
+constexpr int64_t kBytes = 8 * kSide * kSide;
 
 // The driver is not linked, so that the tests start where there is none.
 template <class... Arguments>
@@ -30,8 +25,8 @@ void run_job(int number) {
   const Memory device(kBytes);
   const Stream stream;
   const Event event;
-  expect_ok(transpose(device.data(), values.data(), stream));
-  expect_ok(transpose(device.data(), device.data(), stream));
+  expect_ok(transpose_square(kSide, device.data(), values.data(), stream));
+  expect_ok(transpose_square(kSide, device.data(), device.data(), stream));
   expect_ok(fundal_event_record(event, stream));
   stream.sync();
   expect_same(device.read(), values);
@@ -57,8 +52,8 @@ TEST_CASE("CUDA's strictest capture survives our calls, and its graph replays th
     expect_ok(fundal_batch_add(batch, &dst, &src));
 
     REQUIRE(cudaStreamBeginCapture(native, cudaStreamCaptureModeGlobal) == cudaSuccess);
-    expect_ok(transpose(a.data(), pinned.data(), stream));
-    expect_ok(transpose(a.data(), a.data(), stream));
+    expect_ok(transpose_square(kSide, a.data(), pinned.data(), stream));
+    expect_ok(transpose_square(kSide, a.data(), a.data(), stream));
     for (int round = 0; round < 3; ++round) const Memory meanwhile(100 * MiB);
     expect_ok(fundal_pool_trim());
     expect_failure(fundal_sync(), 108, {"captured"});

@@ -2,7 +2,6 @@
 
 set(environments
   OMP_PROC_BIND=true OMP_PLACES=cores "OMP_PROC_BIND=spread OMP_PLACES=threads" ACC_DEVICE_NUM=1 OMP_DEFAULT_DEVICE=1)
-set(one_core bash -c [[taskset -c "$(taskset -cp $$ | grep -o '[0-9]*$')" "$@"]] taskset)
 foreach(model IN ITEMS openmp openacc)
   foreach(environment IN LISTS environments)
     string(MAKE_C_IDENTIFIER ${environment} name)
@@ -13,7 +12,7 @@ foreach(model IN ITEMS openmp openacc)
                   ENV ${environment} PRINTS "density error [0-9.]+E-0[3-9]" LABELS loops)
     endif()
   endforeach()
-  fundal_test(job.heat.${model}.taskset ON ${FUNDAL_LOOP_BACKENDS} COMMAND ${one_core} $<TARGET_FILE:heat_${model}>
+  fundal_test(job.heat.${model}.taskset ON ${FUNDAL_LOOP_BACKENDS} COMMAND ${FUNDAL_ON_ONE_CORE} $<TARGET_FILE:heat_${model}>
               ENV OMP_PROC_BIND=true LABELS loops)
 endforeach()
 

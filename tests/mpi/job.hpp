@@ -70,11 +70,6 @@ using Redistribution = Collective<fundal_redistribution, fundal_redistribution_d
 
 using Reals = std::vector<double>;
 
-inline Bytes bytes_of(const Reals& values) {
-  const auto bytes = std::as_bytes(std::span(values));
-  return {bytes.begin(), bytes.end()};
-}
-
 inline void fill_with(const fundal_view& view, double value, fundal_stream stream = nullptr) {
   expect_ok(fundal_fill(&view, &value, stream));
 }

@@ -15,8 +15,7 @@ fundal_test(process.misspelt COMMAND scenarios threads ENV FUNDAL_MEM_LIMIT=1G F
             PRINTS "1:FUNDAL warning" "FUNDAL_MEM_LIMIT .*did you mean FUNDAL_MEMORY_LIMIT")
 fundal_test(process.mask ON auto COMMAND scenarios mask)
 fundal_test(process.workers COMMAND scenarios threads ENV FUNDAL_THREADS=3 PRINTS "workers: [23]")
-fundal_test(process.one_core COMMAND bash -c [[taskset -c "$(taskset -cp $$ | grep -o '[0-9]*$')" "$0" threads]]
-            $<TARGET_FILE:scenarios> PRINTS "workers: 0")
+fundal_test(process.one_core COMMAND ${FUNDAL_ON_ONE_CORE} $<TARGET_FILE:scenarios> threads PRINTS "workers: 0")
 if(NOT FUNDAL_SANITIZE) # which would catch the fault first, and cannot be loaded into Python
   fundal_test(process.host_access ON emulated COMMAND scenarios touch ENDS crashes
               PRINTS "host touched device memory: byte 40 of array \"pressure\"")

@@ -20,13 +20,13 @@ class Workload {
         [&] { return allocate(&far_, FUNDAL_SPACE_DEVICE, 2); },
         [&] { return fundal_pin(result_.data(), kBytes); },
         [&] { return set_bytes(b_, kBytes, 0, stream_); },
-        [&] { return transpose(a_, values_.data(), nullptr); },
-        [&] { return transpose(b_, a_, stream_); },
+        [&] { return transpose_square(kSide, a_, values_.data(), nullptr); },
+        [&] { return transpose_square(kSide, b_, a_, stream_); },
         [&] { return fundal_memcpy(pinned_, b_, kBytes, stream_); },
         [&] { return fundal_event_record(event_, stream_); },
         [&] { return fundal_event_sync(event_); },
-        [&] { return transpose(a_, pinned_, nullptr); },
-        [&] { return transpose(far_, a_, nullptr); },
+        [&] { return transpose_square(kSide, a_, pinned_, nullptr); },
+        [&] { return transpose_square(kSide, far_, a_, nullptr); },
         [&] { return fundal_memcpy(b_, far_, kBytes, nullptr); },
         [&] { return fundal_batch_create(&batch_); },
         [&] { return add_to_batch(); },
@@ -62,12 +62,6 @@ class Workload {
   fundal_status allocate(void** block, int space, int device) const {
     const fundal_alloc_options options{sizeof options, device, space, stream_, "workload"};
     return fundal_alloc(block, kBytes, &options);
-  }
-
-  static fundal_status transpose(void* dst, const void* src, fundal_stream stream) {
-    const Extents shape{kSide, kSide};
-    const std::vector swap{1, 0};
-    return fundal_permute(dst, src, 8, 2, shape.data(), swap.data(), stream);
   }
 
   fundal_status add_to_batch() {
