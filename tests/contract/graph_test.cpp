@@ -121,7 +121,7 @@ TEST_CASE("The pool serves other streams and threads during a capture, and leave
       faults += fundal_free(mine) + fundal_pool_trim();
     }
   };
-  const std::jthread meanwhile(churn);
+  std::jthread meanwhile(churn);
   for (int round = 0; round < 3; ++round) {
     expect_ok(fundal_graph_begin(stream));
     expect_ok(set_bytes(device.data(), 100, round, stream));
@@ -129,6 +129,7 @@ TEST_CASE("The pool serves other streams and threads during a capture, and leave
     expect_ok(fundal_graph_run(Graph(stream), nullptr));
     expect_same(device.read(), all(100, round));
   }
+  meanwhile.join();
   CHECK(faults == 0);
 }
 
