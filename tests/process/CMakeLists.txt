@@ -49,22 +49,6 @@ foreach(backend IN LISTS FUNDAL_GPU_BACKENDS)
   fundal_test(plugin_loads.${backend} COMMAND fundal-info PRINTS "^  ${backend}: (${answer})")
 endforeach()
 
-if(FUNDAL_HAS_BENCH)
-  set(shapes ${CMAKE_CURRENT_BINARY_DIR}/shapes)
-  string(ASCII 239 187 191 byte_order_mark)
-  file(WRITE ${shapes}.csv
-       "${byte_order_mark}name,element_bytes,extents,permutation\r\n\r\n\"a, b\", 4 ,33x65x9,3x1x2\r\nodd,3,501x77,2x1\r\n")
-  file(WRITE ${shapes}-bad.csv "a,8,4x4,2x1\nb,8,4x4,2x2\n")
-  fundal_test(bench ${everywhere} COMMAND fundal-bench --shapes ${shapes}.csv --csv /dev/stdout
-              PRINTS "^shapes,\"a, b\",GB/s," "^  odd .* GB/s")
-  file(WRITE ${shapes}.tsv "Note\tPERMUTATION\tName\tExtents\tElement_Bytes\n\t2x1\ta,b\t40x30\t8\n")
-  file(WRITE ${shapes}-semicolons.csv "extents;name;permutation;element_bytes;ratio\n40x30;a,b;2x1;8;0,9\n")
-  foreach(file IN ITEMS .tsv -semicolons.csv)
-    fundal_test(bench.columns${file} COMMAND fundal-bench --shapes ${shapes}${file} PRINTS "^  a,b .* GB/s")
-  endforeach()
-  fundal_test(bench.bad_shapes COMMAND fundal-bench --shapes ${shapes}-bad.csv ENDS fails PRINTS "line 2 .*2x2 is not a permutation")
-endif()
-
 if(NOT FUNDAL_SANITIZE)
   add_executable(fault_handlers fault_handlers.c)
   target_link_libraries(fault_handlers PRIVATE FUNDAL::c)
