@@ -3,7 +3,8 @@ module fundal_accounts
   use, intrinsic :: iso_fortran_env, only: int64, output_unit
   use fundal_c_api
   use fundal_env, only: FUNDAL_ERR_INVALID_ARGUMENT, FUNDAL_ERR_NO_DEVICE
-  use fundal_errors, only: conclude, failure, fortran_text
+  use fundal_errors, only: conclude, failure
+  use fundal_text, only: fortran_text
   implicit none
   private
   public :: dev_get_alloc_stats, dev_alloc_report, dev_set_registry_policy, dev_pool_trim, dev_check

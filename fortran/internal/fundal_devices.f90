@@ -3,7 +3,8 @@ module fundal_devices
   use, intrinsic :: iso_fortran_env, only: int64
   use fundal_c_api
   use fundal_env
-  use fundal_errors, only: conclude, failure, fortran_text, number_text
+  use fundal_errors, only: conclude, failure
+  use fundal_text, only: fortran_text, number_text
   implicit none
   private
   public :: dev_init, dev_finalize, dev_sync, dev_backend_name, dev_is_host_fallback

@@ -1,22 +1,12 @@
-!> Turning a status into ierr or a stop, and the text that messages need.
-!>
-!> gfortran keeps the length of a character(:) function result in a static variable of the caller, which threads would
-!> share. So the library calls no such function: its own text functions declare their lengths.
+!> Turning a status into ierr or a stop.
 module fundal_errors
-  use, intrinsic :: iso_fortran_env, only: error_unit, int64
+  use, intrinsic :: iso_fortran_env, only: error_unit
   use fundal_c_api
   use fundal_env, only: FUNDAL_ERR_INVALID_ARGUMENT
+  use fundal_text, only: fortran_text
   implicit none
   private
-  public :: conclude, failure, has_target, status_flag, dev_last_error, dev_get_last_error, fortran_text, number_text, list_text
-
-  interface
-    pure integer(c_size_t) function strlen(string) bind(c)
-      import :: c_ptr, c_size_t
-      implicit none
-      type(c_ptr), value :: string
-    end function strlen
-  end interface
+  public :: conclude, failure, has_target, status_flag, dev_last_error, dev_get_last_error
 
 contains
 
@@ -76,45 +66,5 @@ contains
 
     message = fortran_text(fundal_last_error())
   end subroutine dev_get_last_error
-
-  function fortran_text(c_text) result(text)
-    type(c_ptr), intent(in) :: c_text
-    character(strlen(c_text)) :: text
-    character(kind=c_char), pointer :: letters(:)
-    integer :: k
-
-    call c_f_pointer(c_text, letters, [len(text)])
-    do k = 1, len(text)
-      text(k:k) = letters(k)
-    end do
-  end function fortran_text
-
-  !> Separated by commas, and padded with blanks.
-  pure function padded_text(numbers) result(text)
-    integer(int64), intent(in) :: numbers(:)
-    character(21*size(numbers) + 1) :: text
-
-    write (text, '(*(i0, :, ","))') numbers
-  end function padded_text
-
-  pure integer function text_length(numbers)
-    integer(int64), intent(in) :: numbers(:)
-
-    text_length = len_trim(padded_text(numbers))
-  end function text_length
-
-  pure function number_text(number) result(text)
-    integer(int64), intent(in) :: number
-    character(text_length([number])) :: text
-
-    text = padded_text([number])
-  end function number_text
-
-  pure function list_text(numbers) result(text)
-    integer(int64), intent(in) :: numbers(:)
-    character(text_length(numbers) + 2) :: text
-
-    text = '['//trim(padded_text(numbers))//']'
-  end function list_text
 
 end module fundal_errors

@@ -3,8 +3,9 @@ module fundal_mpih_object
   use, intrinsic :: iso_fortran_env, only: error_unit, output_unit, int32, int64, real64
   use fundal_devices, only: dev_init
   use fundal_env
-  use fundal_errors, only: conclude, failure, number_text
+  use fundal_errors, only: conclude, failure
   use fundal_mpi_c_api, only: fundal_mpi_local_rank, fundal_mpi_ranks_per_device_f
+  use fundal_text, only: number_text
   use mpi
   implicit none
   private

@@ -1,8 +1,9 @@
 !> Starting and ending, for Neko's device module.
 module fundal_neko_devices
   use fundal_c_api
-  use fundal_errors, only: conclude, fortran_text
+  use fundal_errors, only: conclude
   use fundal_neko_streams
+  use fundal_text, only: fortran_text
   implicit none
   private
   public :: device_init, device_finalize, device_name, device_count, device_profiler_start, device_profiler_stop
