@@ -5,6 +5,7 @@
 #include <iostream>
 #include <numeric>
 
+#include "ghost_cells.hpp"
 #include "measure.hpp"
 #include "report.hpp"
 #include "views/global_boxes.hpp"
@@ -52,16 +53,11 @@ void require_all(const fundal_view& view, double value, const char* what) {
 // A periodic box that is split along its last axis.
 void halo(Report& report, Ranks ranks) {
   report.begin_group("halo", "a packing batch, MPI_Isend and an unpacking batch");
-  constexpr int kWidth = 3;
+  constexpr int kWidth = kGhostLayers;
   constexpr int64_t kSide = 256;
   constexpr int64_t kPadded = kSide + 2 * kWidth;
   const Memory memory(8 * kPadded * kPadded * kPadded * 5);
   const fundal_view array = dense(memory.data(), 8, {kPadded, kPadded, kPadded, 5});
-  const auto layer = [&](int axis, int64_t first) {
-    fundal_view view = array;
-    for (int k = 0; k < 3; ++k) view = k == axis ? section(view, k, first, kWidth) : section(view, k, kWidth, kSide);
-    return view;
-  };
 
   const std::array grid{1, 1, ranks.count};
   const std::array periodic{1, 1, 1};
@@ -79,8 +75,8 @@ void halo(Report& report, Ranks ranks) {
   const Batch unpacking;
   for (int axis = 0; axis < 3; ++axis) {
     for (int side = 0; side < 2; ++side) {
-      const fundal_view edge = layer(axis, side == 0 ? kWidth : kSide);
-      const fundal_view ghost = layer(axis, side == 0 ? kSide + kWidth : 0);
+      const fundal_view edge = layers(array, axis, side == 0 ? kWidth : kSide);
+      const fundal_view ghost = layers(array, axis, side == 0 ? kSide + kWidth : 0);
       const fundal_view out = dense(buffer(side), 8, extents_of(edge));
       const fundal_view in = dense(buffer(2 + side), 8, extents_of(edge));
       const bool travels = axis == 2 && ranks.count > 1;
@@ -110,9 +106,9 @@ void halo(Report& report, Ranks ranks) {
 
   for (const auto& [name, action] : {std::pair("start and finish", added), std::pair("exchange", named)}) {
     fill(array, ranks.own);
-    fill(layer(2, 0), -1);
+    fill(layers(array, 2, 0), -1);
     action();
-    require_all(layer(2, 0), neighbours[0], "the halo");
+    require_all(layers(array, 2, 0), neighbours[0], "the halo");
     const Seconds seconds = time_together(action, by_hand, 41);
     report.add_time(std::string("256^3 x 5 a rank, by ") + name, seconds.ours, seconds.baseline);
   }

@@ -38,6 +38,7 @@ void random_mid_permutations(Bench& bench);
 void interiors(Bench& bench);
 void reversing_transposes(Bench& bench);
 void batches(Bench& bench);
+void halo_packing(Bench& bench);
 
 void pageable_copies(Bench& bench);
 void bound_copies(Bench& bench);
@@ -57,6 +58,5 @@ void memory_overhead(Bench& bench);
 void pipeline(Bench& bench);
 void mirror_upload(Bench& bench);
 void kernel_heap(Bench& bench);
-void halo_packing(Bench& bench);
 
 }  // namespace bench

@@ -1,6 +1,7 @@
 // A solver's everyday copies: the interior of an array with ghost cells, reversed axes, and the faces of many blocks.
 #include <array>
 
+#include "ghost_cells.hpp"
 #include "groups.hpp"
 
 namespace bench {
@@ -10,13 +11,6 @@ using namespace support;
 namespace {
 
 constexpr int64_t kGhosts = BlockMesh::kGhosts;
-
-fundal_view interior_of(const void* array, int64_t side) {
-  const int64_t padded = side + 2 * kGhosts;
-  fundal_view view = dense(array, 8, {padded, padded, padded, 5});
-  for (int axis = 0; axis < 3; ++axis) view = section(view, axis, kGhosts, side);
-  return view;
-}
 
 // Through a dense array, which is all that verify can read.
 void verify_view(const std::string& what, const fundal_view& result, const fundal_view& expected) {
@@ -35,7 +29,7 @@ void time_interior(Bench& bench, int64_t side) {
   const int64_t bytes = 8 * side * side * side * 5;
   const std::string size = std::to_string(side) + "^3 x 5: ";
   const auto whole = [&](const void* array) { return dense(array, 8, {side, side, side, 5}); };
-  const auto inner = [&](const void* array) { return interior_of(array, side); };
+  const auto inner = [&](const void* array) { return interior(dense(array, 8, {padded, padded, padded, 5}), kGhosts); };
   const auto swapped = [&](const void* array) { return permuted(inner(array), {2, 1, 0, 3}); };
 
   const auto time_copy = [&](const std::string& name, const fundal_view& dst, const auto& source_view) {
@@ -81,9 +75,7 @@ double seconds_to_build(const Batch& batch, const fundal_view& blocks, int64_t g
   const int64_t side = blocks.extent[0] - 2 * ghosts;
   const int count = static_cast<int>(blocks.extent[4]);
   const auto layer = [&](int block, int axis, int64_t first) {
-    fundal_view view = section(blocks, 4, block, 1);
-    for (int k = 0; k < 3; ++k) view = k == axis ? section(view, k, first, ghosts) : section(view, k, ghosts, side);
-    return view;
+    return layers(section(blocks, 4, block, 1), axis, first, ghosts);
   };
   return wall_seconds([&] {
     for (int block = 0; block < count; ++block) {
@@ -162,6 +154,16 @@ void time_building_faces(Bench& bench) {
   }
 }
 
+// The six faces of the interior of a cube with five variables.
+std::vector<fundal_view> faces_of(const void* array, int64_t side) {
+  const fundal_view cube = dense(array, 8, {side, side, side, 5});
+  std::vector<fundal_view> faces;
+  for (int axis = 0; axis < 3; ++axis) {
+    for (const int64_t first : {kGhostLayers, side - 2 * kGhostLayers}) faces.push_back(layers(cube, axis, first));
+  }
+  return faces;
+}
+
 }  // namespace
 
 void interiors(Bench& bench) {
@@ -208,6 +210,44 @@ void batches(Bench& bench) {
   time_transpose_in_batch(bench);
   time_running_faces(bench);
   time_building_faces(bench);
+}
+
+void halo_packing(Bench& bench) {
+  bench.report.begin_group("halo", "the vendor's 3-D copies of the same six faces");
+  const Stream stream;
+  for (const int64_t side : {262, 38}) {
+    const Source source(8 * side * side * side * 5);
+    const std::vector<fundal_view> faces = faces_of(source.device.data(), side);
+    const int64_t face_bytes = 8 * element_count(faces[0]);
+    const Memory buffer(6 * face_bytes);
+    const auto place_of = [&](std::size_t face) { return buffer.data() + face * unsigned_size(face_bytes); };
+
+    const Batch batch;
+    for (std::size_t k = 0; k < faces.size(); ++k) {
+      const fundal_view packed = dense(place_of(k), 8, extents_of(faces[k]));
+      must(fundal_batch_add(batch, &packed, &faces[k]));
+    }
+    const auto ours = [&] { must(fundal_batch_run(batch, stream)); };
+    const auto by_vendor = [&] {
+      for (std::size_t k = 0; k < faces.size(); ++k) {
+        const BoxSize size{unsigned_size(8 * faces[k].extent[0]), unsigned_size(faces[k].extent[1]),
+                           unsigned_size(faces[k].extent[2])};
+        for (int64_t variable = 0; variable < 5; ++variable) {
+          bench.vendor->copy_box({place_of(k) + variable * face_bytes / 5, size.row_bytes, size.rows},
+                                 {section(faces[k], 3, variable, 1).data, unsigned_size(8 * side), unsigned_size(side)},
+                                 size, stream.native());
+        }
+      }
+    };
+    for (const Action& pack : {Action(ours), Action(by_vendor)}) {
+      scramble(buffer.data(), buffer.size());
+      pack();
+      for (std::size_t k = 0; k < faces.size(); ++k)
+        verify("a halo", place_of(k), faces_of(source.host.data(), side)[k]);
+    }
+    const Seconds seconds = time_launches(stream, ours, by_vendor);
+    bench.report.add_time(std::to_string(side) + "^3 x 5 real64, width 3", seconds.ours, seconds.baseline);
+  }
 }
 
 }  // namespace bench

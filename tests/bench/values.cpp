@@ -4,6 +4,7 @@
 #include <numeric>
 #include <random>
 
+#include "ghost_cells.hpp"
 #include "groups.hpp"
 
 namespace bench {
@@ -28,12 +29,6 @@ template <class Value>
 Value* uploaded(const Memory& memory, const std::vector<Value>& values) {
   must(fundal_memcpy(memory.data(), values.data(), values.size() * sizeof(Value), nullptr));
   return reinterpret_cast<Value*>(memory.data());
-}
-
-fundal_view interior(fundal_view view) {
-  constexpr int64_t kGhosts = 3;
-  for (int k = 0; k < 3; ++k) view = section(view, k, kGhosts, view.extent[k] - 2 * kGhosts);
-  return view;
 }
 
 void require(bool is_right, const std::string& name) {

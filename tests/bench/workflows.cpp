@@ -17,18 +17,6 @@ struct Block {
   int64_t number;
 };
 
-// The six width-3 faces of the interior of a cube with five variables.
-std::vector<fundal_view> faces_of(const void* array, int64_t side) {
-  constexpr int64_t kWidth = 3;
-  fundal_view interior = dense(array, 8, {side, side, side, 5});
-  for (int axis = 0; axis < 3; ++axis) interior = section(interior, axis, kWidth, side - 2 * kWidth);
-  std::vector<fundal_view> faces;
-  for (int axis = 0; axis < 3; ++axis) {
-    for (const int64_t first : {int64_t{0}, side - 3 * kWidth}) faces.push_back(section(interior, axis, first, kWidth));
-  }
-  return faces;
-}
-
 }  // namespace
 
 void pipeline(Bench& bench) {
@@ -148,44 +136,6 @@ void kernel_heap(Bench& bench) {
   run(nullptr, true);
   const Seconds seconds = time_calls([&] { run(heap, false); }, [&] { run(nullptr, false); }, 5);
   bench.report.add_time("100,000 threads, 64 B to 4 KiB", seconds.ours, seconds.baseline);
-}
-
-void halo_packing(Bench& bench) {
-  bench.report.begin_group("halo", "the vendor's 3-D copies of the same six faces");
-  const Stream stream;
-  for (const int64_t side : {262, 38}) {
-    const Source source(8 * side * side * side * 5);
-    const std::vector<fundal_view> faces = faces_of(source.device.data(), side);
-    const int64_t face_bytes = 8 * element_count(faces[0]);
-    const Memory buffer(6 * face_bytes);
-    const auto place_of = [&](std::size_t face) { return buffer.data() + face * unsigned_size(face_bytes); };
-
-    const Batch batch;
-    for (std::size_t k = 0; k < faces.size(); ++k) {
-      const fundal_view packed = dense(place_of(k), 8, extents_of(faces[k]));
-      must(fundal_batch_add(batch, &packed, &faces[k]));
-    }
-    const auto ours = [&] { must(fundal_batch_run(batch, stream)); };
-    const auto by_vendor = [&] {
-      for (std::size_t k = 0; k < faces.size(); ++k) {
-        const BoxSize size{unsigned_size(8 * faces[k].extent[0]), unsigned_size(faces[k].extent[1]),
-                           unsigned_size(faces[k].extent[2])};
-        for (int64_t variable = 0; variable < 5; ++variable) {
-          bench.vendor->copy_box({place_of(k) + variable * face_bytes / 5, size.row_bytes, size.rows},
-                                 {section(faces[k], 3, variable, 1).data, unsigned_size(8 * side), unsigned_size(side)},
-                                 size, stream.native());
-        }
-      }
-    };
-    for (const Action& pack : {Action(ours), Action(by_vendor)}) {
-      scramble(buffer.data(), buffer.size());
-      pack();
-      for (std::size_t k = 0; k < faces.size(); ++k)
-        verify("a halo", place_of(k), faces_of(source.host.data(), side)[k]);
-    }
-    const Seconds seconds = time_launches(stream, ours, by_vendor);
-    bench.report.add_time(std::to_string(side) + "^3 x 5 real64, width 3", seconds.ours, seconds.baseline);
-  }
 }
 
 }  // namespace bench
