@@ -16,7 +16,8 @@ add_library(fundal_bench_tools OBJECT measure.cpp report.cpp shapes.cpp)
 target_include_directories(fundal_bench_tools PUBLIC .. ${PROJECT_SOURCE_DIR}/include)
 
 add_executable(fundal-bench
-  allocation.cpp bound_threads.cpp main.cpp permutations.cpp solver_work.cpp transfers.cpp values.cpp workflows.cpp)
+  allocation.cpp bound_threads.cpp converting.cpp gathers.cpp main.cpp permutations.cpp reductions.cpp resizing.cpp
+  solver_work.cpp transfers.cpp workflows.cpp)
 target_include_directories(fundal-bench PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(fundal-bench PRIVATE fundal_bench_tools FUNDAL::c Threads::Threads ${CMAKE_DL_LIBS})
 install(TARGETS fundal-bench)

@@ -1,6 +1,8 @@
 // The groups of measurements.
 #pragma once
 
+#include <iostream>
+
 #include "measure.hpp"
 #include "report.hpp"
 #include "shapes.hpp"
@@ -16,6 +18,11 @@ struct Bench {
   std::vector<Shape> listed_mid;
   std::vector<Shape> random_mid;
 };
+
+inline bool has_peers(const Bench& bench, const char* group) {
+  if (!bench.vendor->has_peers()) std::cout << "skipped " << group << ": its baselines need CUDA\n";
+  return bench.vendor->has_peers();
+}
 
 // Random bytes on the host, and the same on the device.
 struct Source {
