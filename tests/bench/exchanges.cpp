@@ -104,11 +104,18 @@ void halo(Report& report, Ranks ranks) {
   };
   const Action named = [&] { must(fundal_halo_exchange(ghosts, &array, FUNDAL_TYPE_REAL64, 0, nullptr)); };
 
-  for (const auto& [name, action] : {std::pair("start and finish", added), std::pair("exchange", named)}) {
-    fill(array, ranks.own);
-    fill(layers(array, 2, 0), -1);
+  const auto require_right = [&](const Action& action) {
+    fill(array, -1);
+    fill(interior(array), ranks.own);
     action();
-    require_all(layers(array, 2, 0), neighbours[0], "the halo");
+    for (int axis = 0; axis < 3; ++axis) {
+      require_all(layers(array, axis, 0), axis == 2 ? neighbours[0] : ranks.own, "the halo");
+      require_all(layers(array, axis, kSide + kWidth), axis == 2 ? neighbours[1] : ranks.own, "the halo");
+    }
+  };
+  require_right(by_hand);
+  for (const auto& [name, action] : {std::pair("start and finish", added), std::pair("exchange", named)}) {
+    require_right(action);
     const Seconds seconds = time_together(action, by_hand, 41);
     report.add_time(std::string("256^3 x 5 a rank, by ") + name, seconds.ours, seconds.baseline);
   }

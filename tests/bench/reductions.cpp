@@ -13,15 +13,38 @@ void require(bool is_right, const std::string& name) {
   if (!is_right) throw std::runtime_error("wrong result in " + name);
 }
 
+// What a plain loop finds in a host view. Its sum is not exact, but a lost element of average size would show.
+struct Expected {
+  explicit Expected(const fundal_view& view) {
+    for_each_element(view, 0, element_count(view), [&](const std::byte* element) {
+      const double value = *reinterpret_cast<const double*>(element);
+      sum += value;
+      tolerance += 1e-13L * std::abs(value);
+      minimum = std::min(minimum, value);
+      maximum = std::max(maximum, value);
+    });
+  }
+
+  [[nodiscard]] bool is_sum(double result) const { return std::abs(result - sum) <= tolerance; }
+
+  long double sum = 0;
+  long double tolerance = 0;
+  double minimum = HUGE_VAL;
+  double maximum = -HUGE_VAL;
+};
+
 // Against CUB on a dense array of as many elements. Both return their result to the host.
-void time_reductions(Bench& bench, const std::string& name, const fundal_view& view, const Stream& stream,
+void time_reductions(Bench& bench, const std::string& name, const fundal_view& view, const fundal_view& on_host,
                      bool only_sum) {
+  const Expected expected(on_host);
+  const Stream stream;
   const int count = static_cast<int>(element_count(view));
   double result = 0;
-  int64_t position[FUNDAL_MAX_RANK];
-  const auto add_row = [&](const std::string& what, int peer, const Action& ours) {
+  int64_t position[FUNDAL_MAX_RANK] = {};
+  const auto add_row = [&](const std::string& what, int peer, const Action& ours, const auto& is_right) {
     const auto cub = [&] { bench.vendor->reduce(peer, static_cast<const double*>(view.data), count, stream.native()); };
     const Seconds seconds = time_calls(ours, cub, 9, 5);
+    require(is_right(), what + ", " + name);
     bench.report.add_rate(what + ", " + name, 8.0 * count, seconds.ours, seconds.baseline);
   };
   const auto reduce = [&](int reduction) {
@@ -30,17 +53,17 @@ void time_reductions(Bench& bench, const std::string& name, const fundal_view& v
   const auto find = [&](int what) {
     return [&, what] { must(fundal_find(position, what, &view, FUNDAL_TYPE_REAL64, stream)); };
   };
-  add_row("exact sum", FUNDAL_REDUCE_SUM, reduce(FUNDAL_REDUCE_SUM));
+  const auto is_at_maximum = [&] {
+    fundal_view element = on_host;
+    for (int k = 0; k < view.rank; ++k) element = section(element, k, position[k], 1);
+    return *static_cast<const double*>(element.data) == expected.maximum;
+  };
+  add_row("exact sum", FUNDAL_REDUCE_SUM, reduce(FUNDAL_REDUCE_SUM), [&] { return expected.is_sum(result); });
   if (only_sum) return;
-  add_row("minimum", FUNDAL_REDUCE_MAX, reduce(FUNDAL_REDUCE_MIN));
-  add_row("maximum", FUNDAL_REDUCE_MAX, reduce(FUNDAL_REDUCE_MAX));
-  add_row("first non-finite", FUNDAL_REDUCE_MAX, find(FUNDAL_FIND_NONFINITE));
-  add_row("position of the maximum", FUNDAL_REDUCE_MAX, find(FUNDAL_FIND_MAX));
-  double there = 0;
-  fundal_view element = view;
-  for (int k = 0; k < view.rank; ++k) element = section(element, k, position[k], 1);
-  must(fundal_memcpy(&there, element.data, sizeof there, nullptr));
-  require(there == result, "the maximum of " + name);
+  add_row("minimum", FUNDAL_REDUCE_MAX, reduce(FUNDAL_REDUCE_MIN), [&] { return result == expected.minimum; });
+  add_row("maximum", FUNDAL_REDUCE_MAX, reduce(FUNDAL_REDUCE_MAX), [&] { return result == expected.maximum; });
+  add_row("first non-finite", FUNDAL_REDUCE_MAX, find(FUNDAL_FIND_NONFINITE), [&] { return position[0] == -1; });
+  add_row("position of the maximum", FUNDAL_REDUCE_MAX, find(FUNDAL_FIND_MAX), is_at_maximum);
 }
 
 }  // namespace
@@ -51,20 +74,25 @@ void reductions(Bench& bench) {
   const Extents shape{262, 262, 262, 4};
   const Memory array(8 * element_count(dense(nullptr, 8, shape)));
   const fundal_view whole = dense(array.data(), 8, shape);
-  const Stream stream;
   for (const int binades : {1, 30, 100, 2000}) {
-    uploaded(array, reals_spanning(binades, element_count(whole)));
-    time_reductions(bench, std::to_string(binades) + " binades", whole, stream, binades != 100);
-    if (binades == 100) time_reductions(bench, "interior", interior(whole), stream, false);
+    const std::vector<double> values = reals_spanning(binades, element_count(whole));
+    uploaded(array, values);
+    const fundal_view on_host = dense(values.data(), 8, shape);
+    time_reductions(bench, std::to_string(binades) + " binades", whole, on_host, binades != 100);
+    if (binades == 100) time_reductions(bench, "interior", interior(whole), interior(on_host), false);
   }
 
   bench.report.begin_group("small reductions", "the vendor's download of 8 bytes");
-  const fundal_view few = dense(uploaded(array, reals_spanning(10, 1000)), 8, {1000});
+  const std::vector<double> values = reals_spanning(10, 1000);
+  const Expected expected(dense(values.data(), 8, {1000}));
+  const fundal_view few = dense(uploaded(array, values), 8, {1000});
   for (const int reduction : {FUNDAL_REDUCE_SUM, FUNDAL_REDUCE_MAX}) {
     double result = 0;
+    double first = 0;
     const Seconds seconds =
         time_calls([&] { must(fundal_reduce(&result, reduction, &few, FUNDAL_TYPE_REAL64, nullptr)); },
-                   [&] { bench.vendor->copy_and_wait(&result, array.data(), sizeof result); }, 15, 50);
+                   [&] { bench.vendor->copy_and_wait(&first, array.data(), sizeof first); }, 15, 50);
+    require(reduction == FUNDAL_REDUCE_SUM ? expected.is_sum(result) : result == expected.maximum, "a small reduction");
     bench.report.add_time(reduction == FUNDAL_REDUCE_SUM ? "sum of 1,000" : "maximum of 1,000", seconds.ours,
                           seconds.baseline);
   }
