@@ -13,19 +13,22 @@ void resizing(Bench& bench) {
     fundal_view array = dense(nullptr, 8, shape);
     must(fundal_alloc(&array.data, source.host.size(), nullptr));
     must(fundal_memcpy(array.data, source.device.data(), source.host.size(), nullptr));
-    const auto grow_or_shrink = [&] {
-      Extents upper = shape;
-      if (array.extent[0] == shape[0]) upper[0] += upper[0] / 10;
-      for (int64_t& bound : upper) --bound;
-      must(fundal_resize(&array, nullptr, nullptr, upper.data(), nullptr, nullptr));
-    };
-    const Seconds seconds = time_calls(
-        grow_or_shrink, [&] { bench.vendor->copy_and_wait(spare.data(), source.device.data(), source.host.size()); }, 9,
-        2);
-    verify("a resize", array.data, dense(source.host.data(), 8, shape));
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+      const auto grow_or_shrink = [&] {
+        Extents upper = shape;
+        if (array.extent[axis] == shape[axis]) upper[axis] += (upper[axis] + 9) / 10;
+        for (int64_t& bound : upper) --bound;
+        must(fundal_resize(&array, nullptr, nullptr, upper.data(), nullptr, nullptr));
+      };
+      const Seconds seconds = time_calls(
+          grow_or_shrink, [&] { bench.vendor->copy_and_wait(spare.data(), source.device.data(), source.host.size()); },
+          9, 2);
+      verify("a resize", array.data, dense(source.host.data(), 8, shape));
+      bench.report.add_time(
+          "dimension " + std::to_string(axis + 1) + " of " + std::to_string(shape.size()) + " by 10%, 512 MiB",
+          seconds.ours, seconds.baseline);
+    }
     must(fundal_free(array.data));
-    bench.report.add_time("first dimension of " + std::to_string(shape.size()) + " by 10%, 512 MiB", seconds.ours,
-                          seconds.baseline);
   }
 }
 
