@@ -105,6 +105,7 @@ void memory_overhead(Bench& bench) {
     const Memory device(host.size());
     const int64_t reserved_before = stats().reserved_bytes;
     must(fundal_permute(device.data(), host.data(), 8, 3, extents.data(), perm.data(), nullptr));
+    must(fundal_permute(host.data(), device.data(), 8, 3, extents.data(), perm.data(), nullptr));
     const int64_t scratch = stats().staging_bytes + stats().reserved_bytes - reserved_before;
     bench.report.add_size("transposing " + std::to_string(8 * planes) + " MiB", static_cast<double>(scratch),
                           256.0 * MiB);
