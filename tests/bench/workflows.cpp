@@ -104,7 +104,10 @@ void mirror_upload(Bench& bench) {
 
 void kernel_heap(Bench& bench) {
   constexpr int kThreads = 100'000;
-  if (!bench.vendor->size_own_heap(GiB)) return;
+  if (!bench.vendor->size_own_heap(GiB)) {
+    std::cout << "skipped heap: the vendor's own heap cannot be sized\n";
+    return;
+  }
   bench.report.begin_group("heap", "the vendor's malloc and free inside a kernel");
   std::mt19937 random(1);
   std::vector<int> sizes(kThreads);
