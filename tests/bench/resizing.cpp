@@ -1,4 +1,4 @@
-// Growing and shrinking an array that keeps its values.
+// Growing and shrinking an array that keeps its values, by a tenth or at least by one.
 #include "groups.hpp"
 
 namespace bench {
@@ -16,7 +16,7 @@ void resizing(Bench& bench) {
     for (std::size_t axis = 0; axis < shape.size(); ++axis) {
       const auto grow_or_shrink = [&] {
         Extents upper = shape;
-        if (array.extent[axis] == shape[axis]) upper[axis] += (upper[axis] + 9) / 10;
+        if (array.extent[axis] == shape[axis]) upper[axis] += std::max<int64_t>(upper[axis] / 10, 1);
         for (int64_t& bound : upper) --bound;
         must(fundal_resize(&array, nullptr, nullptr, upper.data(), nullptr, nullptr));
       };
@@ -25,8 +25,8 @@ void resizing(Bench& bench) {
           9, 2);
       verify("a resize", array.data, dense(source.host.data(), 8, shape));
       bench.report.add_time(
-          "dimension " + std::to_string(axis + 1) + " of " + std::to_string(shape.size()) + " by 10%, 512 MiB",
-          seconds.ours, seconds.baseline);
+          "dimension " + std::to_string(axis + 1) + " of " + std::to_string(shape.size()) + ", 512 MiB", seconds.ours,
+          seconds.baseline);
     }
     must(fundal_free(array.data));
   }
