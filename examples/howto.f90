@@ -10,6 +10,7 @@ program howto
   call grow_an_array()
   call keep_bounds()
   call transpose_on_the_way()
+  call add_to_nodes()
   call write_in_background()
   call count_by_device()
 
@@ -84,6 +85,22 @@ contains
     call dev_free(a_dev)
     call dev_free(b_dev)
   end subroutine transpose_on_the_way
+
+  subroutine add_to_nodes()
+    real(real64), pointer :: shares_dev(:) => null(), nodes_dev(:)
+    real(real64) :: nodes(4)
+    type(dev_index) :: node_of_share
+
+    call dev_assign_to_device(shares_dev, real([1, 2, 3, 4, 5, 6], real64))
+    call dev_alloc(nodes_dev, ubounds=[4], init_value=0.0_real64)
+    call node_of_share%create([1, 2, 2, 3, 3, 4]) ! three elements of two nodes each
+    call dev_scatter(nodes_dev, shares_dev, node_of_share, op=FUNDAL_OP_SUM)
+    call dev_copy(nodes, nodes_dev)
+    call confirm('shares added at their nodes', all(abs(nodes - [1, 5, 9, 6]) <= 0))
+    call node_of_share%destroy()
+    call dev_free(shares_dev)
+    call dev_free(nodes_dev)
+  end subroutine add_to_nodes
 
   subroutine write_in_background()
     real(real64), pointer :: q_dev(:, :, :)
