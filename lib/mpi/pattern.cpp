@@ -94,7 +94,7 @@ void pair_receives(const Pattern& pattern, const Letters& letters, Layout& layou
       if (without_send == nullptr) without_send = &receive;
       continue;
     }
-    require_fit(found->second, receive, pattern.is_generated);
+    if (without_send == nullptr) require_fit(found->second, receive, pattern.is_generated);
     layout.sources.push_back(found->second.source);
     unpaired.erase(found);
   }
