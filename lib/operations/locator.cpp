@@ -11,7 +11,7 @@ Location Locator::locate(Span span, const char* role) {
 
   if (const auto allocation = range ? registry_.containing(range->address) : std::nullopt) {
     const int64_t first = span.begin - address_of(allocation->address);
-    fail(FUNDAL_ERR_NOT_REGISTERED, "the {} covers bytes {} to {} of {}, and so leaves it", role, first,
+    fail(FUNDAL_ERR_NOT_REGISTERED, "the {} covers bytes {} to {} of {}, and so is out of bounds", role, first,
          first + span.size() - 1, describe(*allocation));
   }
   for (const int64_t address : {span.begin, span.end - 1}) {

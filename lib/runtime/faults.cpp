@@ -34,10 +34,11 @@ std::string likely_remedy(const Traits& backend) {
   if (remedy != nullptr) return remedy;
   return text(
       "Look for a loop that is not offloaded, an array assignment, or a section passed to a contiguous or "
-      "explicit-shape dummy. Use dev_copy to get a host array. {}",
+      "explicit-shape dummy. Use dev_copy (in C, fundal_copy) to get a host array. {}",
       backend.is_real_gpu ? "A program whose loops all run on the CPU should link fundal-cpu"
-                          : "Offloaded loops need fundal-openmp or fundal-openacc with gfortran, and otherwise "
-                            "dev_loops_begin");
+                          : "Offloaded loops need fundal-openmp or fundal-openacc with gfortran. With other "
+                            "compilers, put dev_loops_begin and dev_loops_end (in C, fundal_loops_begin and "
+                            "fundal_loops_end) around them");
 }
 
 // A thread that touches a slab is in the program's code, and the process is about to end, so this may do

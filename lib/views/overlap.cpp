@@ -119,7 +119,8 @@ void require_distinct_destination(const StridedCopy& copy) {
     const bool nested = axis.dst_stride >= below + copy.run_on(Side::dst);
     const Overlap found = nested ? Overlap::no : runs_meet(copy, k, below);
     if (found != Overlap::no) {
-      fail(FUNDAL_ERR_INVALID_ARGUMENT, "the destination {} itself, along the axis of extent {} and stride {}",
+      fail(FUNDAL_ERR_INVALID_ARGUMENT,
+           "the destination {} itself, along the axis of extent {} and stride {} (a subscript may be out of bounds)",
            found == Overlap::yes ? "overlaps" : "may overlap", axis.extent, axis.dst_stride);
     }
     below += (axis.extent - 1) * axis.dst_stride;

@@ -44,7 +44,7 @@ std::string stride_text(const View& view) { return list_text(std::span(view.stri
 void validate(const View& view, std::string_view role) {
   validate_size(view, role);
   if (is_empty(view)) return;
-  if (view.data == nullptr) fail(FUNDAL_ERR_INVALID_ARGUMENT, "the {} is a null pointer", role);
+  if (view.data == nullptr) fail(FUNDAL_ERR_INVALID_ARGUMENT, "the {} is a null pointer, or is not allocated", role);
 
   bool fits = address_of(view.data) > 0 && address_of(view.data) <= 2 * kMaxBytes;
   for (int k = 0; k < view.rank; ++k) {

@@ -110,7 +110,7 @@ TEST_CASE("A refused copy says why and changes nothing") {
   expect_failure(fundal_fill(&square, nullptr, nullptr), 108, {"element"});
 
   const fundal_view folded{a.data(), 8, 2, {10, 10}, {8, 72}};
-  expect_failure(fundal_copy(&folded, &src, nullptr), 108, {"overlaps itself", "alpha"});
+  expect_failure(fundal_copy(&folded, &src, nullptr), 108, {"overlaps itself", "subscript", "alpha"});
   expect_failure(fundal_fill(&folded, &src, nullptr), 108, {"overlaps itself"});
   for (const std::vector<int>& perm : {std::vector{0, 0}, std::vector{1, 2}, std::vector{-1, 0}}) {
     expect_failure(fundal_permute(a.data(), b.data(), 8, 2, src.extent, perm.data(), nullptr), 108,
