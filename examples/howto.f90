@@ -92,8 +92,9 @@ contains
     type(dev_index) :: node_of_share
 
     call dev_assign_to_device(shares_dev, real([1, 2, 3, 4, 5, 6], real64))
-    call dev_alloc(nodes_dev, ubounds=[4], init_value=0.0_real64)
+    call dev_alloc(nodes_dev, ubounds=[4])
     call node_of_share%create([1, 2, 2, 3, 3, 4]) ! three elements of two nodes each
+    call dev_fill(nodes_dev, 0.0_real64) ! the shares are added to what is there
     call dev_scatter(nodes_dev, shares_dev, node_of_share, op=FUNDAL_OP_SUM)
     call dev_copy(nodes, nodes_dev)
     call confirm('shares added at their nodes', all(abs(nodes - [1, 5, 9, 6]) <= 0))
