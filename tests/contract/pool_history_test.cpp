@@ -137,7 +137,7 @@ TEST_CASE("Everything that the library needs for itself survives a full device",
   const Memory b(8 * MiB);
   expect_ok(fundal_finalize());
   auto spare = std::make_unique<Memory>(512 * MiB);
-  const Ballast ballast;
+  const std::vector<void*> ballast = fill_device();
   if (GENERATE(false, true)) {
     spare.reset();  // stays idle in the pool
     const Stream needs_that_memory;
@@ -153,6 +153,7 @@ TEST_CASE("Everything that the library needs for itself survives a full device",
     expect_ok(fundal_batch_run(batch, nullptr));
   }
   expect_same(b.read(), values);
+  for (void* block : ballast) expect_ok(fundal_free(block));
 }
 
 // With a cost that grew with the number of live objects, these would take hours.

@@ -77,7 +77,8 @@ TEST_CASE("Threads that share an index resize, scatter, gather, convert and sum 
 
 TEST_CASE("Scatters, gathers, conversions and sums work on a full device", "[.full]") {
   Solver solver;
-  const Ballast ballast;
+  const std::vector<void*> ballast = fill_device();
   const Index index(node_of_each_entry());
   REQUIRE(solver.steps_rightly(index, 5));
+  for (void* block : ballast) expect_ok(fundal_free(block));
 }

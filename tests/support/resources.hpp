@@ -59,24 +59,6 @@ class Memory {
   void* data_;
 };
 
-// Takes all that is free on the device.
-class Ballast {
- public:
-  Ballast() {
-    for (int64_t bytes = 64 * GiB; bytes >= 256; bytes /= 2) {
-      for (void* block = nullptr; fundal_alloc(&block, unsigned_size(bytes), nullptr) == 0;) blocks_.push_back(block);
-    }
-  }
-  Ballast(const Ballast&) = delete;
-  Ballast& operator=(const Ballast&) = delete;
-  ~Ballast() {
-    for (void* block : blocks_) fundal_free(block);
-  }
-
- private:
-  std::vector<void*> blocks_;
-};
-
 // Converts to the C handle that it owns.
 template <class Handle, fundal_status (*kDestroy)(Handle)>
 class Owned {
