@@ -163,12 +163,11 @@ TEST_CASE("The memory limit holds, and copies still work at it", "[.limit]") {
   void* block = nullptr;
   expect_failure(fundal_alloc(&block, 1, nullptr), 101, {"0 bytes free of 64 MiB"});
 
-  const Extents shape{1024, 1024};
-  const std::vector swap{1, 0};
+  constexpr int64_t kSide = 1024;
   const Bytes values = random_bytes(8 * MiB, 1);
-  expect_ok(fundal_permute(full.data(), values.data(), 8, 2, shape.data(), swap.data(), nullptr));
-  expect_same(read(full.data(), 8 * MiB), gathered(permuted(dense(values.data(), 8, shape), swap)));
-  expect_ok(fundal_permute(full.data(), full.data(), 8, 2, shape.data(), swap.data(), nullptr));
+  expect_ok(transpose_square(kSide, full.data(), values.data(), nullptr));
+  expect_same(read(full.data(), 8 * MiB), gathered(permuted(dense(values.data(), 8, {kSide, kSide}), {1, 0})));
+  expect_ok(transpose_square(kSide, full.data(), full.data(), nullptr));
   expect_same(read(full.data(), 8 * MiB), values);
 }
 

@@ -130,8 +130,7 @@ TEST_CASE("An array that grows on a stream leaves nothing behind, in any space a
 }
 
 TEST_CASE("Everything that the library needs for itself survives a full device", "[.full]") {
-  const Extents shape{1024, 1024};
-  const std::vector swap{1, 0};
+  constexpr int64_t kSide = 1024;
   const Bytes values = random_bytes(8 * MiB, 1);
   const Memory a(8 * MiB);
   const Memory b(8 * MiB);
@@ -143,8 +142,8 @@ TEST_CASE("Everything that the library needs for itself survives a full device",
     const Stream needs_that_memory;
   }
 
-  expect_ok(fundal_permute(a.data(), values.data(), 8, 2, shape.data(), swap.data(), nullptr));
-  expect_ok(fundal_permute(a.data(), a.data(), 8, 2, shape.data(), swap.data(), nullptr));
+  expect_ok(transpose_square(kSide, a.data(), values.data(), nullptr));
+  expect_ok(transpose_square(kSide, a.data(), a.data(), nullptr));
   {
     const Batch batch;
     const fundal_view dst = dense(b.data(), 1, {b.size()});

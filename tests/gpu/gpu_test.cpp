@@ -76,13 +76,12 @@ TEST_CASE("A transposing pinned copy returns while the stream is still busy") {
   const Stream stream;
   const Memory device(8 * MiB);
   const Memory pinned(8 * MiB, FUNDAL_SPACE_PINNED);
-  const Extents shape{1024, 1024};
-  const std::vector swap{1, 0};
+  constexpr int64_t kSide = 1024;
   int done = 1;
   for (int round = 0; round < 2; ++round) {  // the first may have to grow the pool
     for (int k = 0; k < 100; ++k) user::fill_slowly(device.data(), 8 * MiB, 3, stream.native());
-    expect_ok(fundal_permute(pinned.data(), device.data(), 8, 2, shape.data(), swap.data(), stream));
-    expect_ok(fundal_permute(device.data(), pinned.data(), 8, 2, shape.data(), swap.data(), stream));
+    expect_ok(transpose_square(kSide, pinned.data(), device.data(), stream));
+    expect_ok(transpose_square(kSide, device.data(), pinned.data(), stream));
     expect_ok(fundal_stream_query(stream, &done));
     stream.sync();
   }
