@@ -14,7 +14,7 @@ add_custom_target(fundal_backend_version DEPENDS backend_version.hpp)
 
 # The core as objects, so that the unit tests can reach what libfundal.so hides.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
-list(FILTER core_sources EXCLUDE REGEX "^(backend/gpu|mpi)/")
+list(FILTER core_sources EXCLUDE REGEX "^(backend/gpu|comm|io)/")
 add_library(fundal_core OBJECT ${core_sources})
 set_target_properties(fundal_core PROPERTIES POSITION_INDEPENDENT_CODE ON)
 # The kernels, which are compiled for the CPU too, treat the user's bytes as words of any size.
@@ -30,9 +30,9 @@ foreach(library IN ITEMS fmt::fmt-header-only spdlog::spdlog_header_only)
   get_target_property(headers ${library} INTERFACE_INCLUDE_DIRECTORIES)
   target_include_directories(fundal_core SYSTEM PUBLIC ${headers})
 endforeach()
-set_source_files_properties(base/log.cpp PROPERTIES COMPILE_DEFINITIONS SPDLOG_FMT_EXTERNAL)
+set_source_files_properties(report/log.cpp PROPERTIES COMPILE_DEFINITIONS SPDLOG_FMT_EXTERNAL)
 # Messages need not be fast, and these two take longest to optimise.
-set_source_files_properties(base/log.cpp base/text.cpp PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(report/log.cpp base/text.cpp PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
 
 # Parsing these is most of the compile time.
 target_precompile_headers(fundal_core PRIVATE

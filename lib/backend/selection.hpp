@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "backend/backend.hpp"
-#include "base/settings.hpp"
-#include "base/workers.hpp"
+#include "config/settings.hpp"
+#include "system/workers.hpp"
 
 namespace fundal {
 

@@ -9,10 +9,10 @@
 #include <map>
 #include <mutex>
 
-#include "base/libraries.hpp"
 #include "interop/offload_link.hpp"
 #include "memory/pools.hpp"
 #include "objects/twins.hpp"
+#include "system/libraries.hpp"
 
 namespace fundal {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "base/words.hpp"
+#include "objects/words.hpp"
 
 namespace fundal {
 namespace {

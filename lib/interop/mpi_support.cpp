@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "base/libraries.hpp"
+#include "system/libraries.hpp"
 
 namespace fundal {
 namespace {

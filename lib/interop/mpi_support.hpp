@@ -5,7 +5,7 @@
 #include <string>
 
 #include "backend/backend.hpp"
-#include "base/settings.hpp"
+#include "config/settings.hpp"
 
 namespace fundal {
 

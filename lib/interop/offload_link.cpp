@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/cleanup.hpp"
-#include "base/log.hpp"
 #include "base/text.hpp"
+#include "report/log.hpp"
 
 namespace fundal {
 namespace {

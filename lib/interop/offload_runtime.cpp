@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/libraries.hpp"
+#include "system/libraries.hpp"
 
 namespace fundal {
 

@@ -3,9 +3,9 @@
 
 #include <string_view>
 
-#include "base/trace.hpp"
 #include "memory/address_table.hpp"
 #include "memory/checker.hpp"
+#include "report/trace.hpp"
 
 namespace fundal {
 

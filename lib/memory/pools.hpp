@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "backend/waits.hpp"
-#include "base/settings.hpp"
 #include "base/span_map.hpp"
+#include "config/settings.hpp"
 #include "memory/pool.hpp"
 
 namespace fundal {

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "base/span_map.hpp"
-#include "base/words.hpp"
+#include "objects/words.hpp"
 #include "views/view.hpp"
 
 namespace fundal {

@@ -2,10 +2,10 @@
 
 #include <cstring>
 
-#include "base/default_floats.hpp"
 #include "base/text.hpp"
 #include "kernels/kernel_list.hpp"
 #include "kernels/reduce/exact_sum.hpp"
+#include "system/default_floats.hpp"
 #include "views/boxes.hpp"
 
 namespace fundal {

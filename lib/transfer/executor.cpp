@@ -3,10 +3,10 @@
 #include <cstring>
 #include <memory>
 
-#include "base/cores.hpp"
-#include "base/log.hpp"
 #include "base/text.hpp"
 #include "kernels/cpu/cpu_copy.hpp"
+#include "report/log.hpp"
+#include "system/cores.hpp"
 #include "views/overlap.hpp"
 #include "views/replication.hpp"
 

@@ -4,7 +4,7 @@
 // order, so the CPU only moves runs, and the GPU does any rearranging.
 #pragma once
 
-#include "base/workers.hpp"
+#include "system/workers.hpp"
 #include "transfer/lanes.hpp"
 #include "transfer/launcher.hpp"
 #include "views/boxes.hpp"

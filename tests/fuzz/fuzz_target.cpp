@@ -5,7 +5,7 @@
 #include <cstdlib>
 
 #include "base/error.hpp"
-#include "base/settings.hpp"
+#include "config/settings.hpp"
 #include "transfer/planner.hpp"
 #include "views/boxes.hpp"
 #include "views/overlap.hpp"

@@ -1,4 +1,4 @@
-#include "base/architectures.hpp"
+#include "backend/architectures.hpp"
 
 #include "support/catch.hpp"
 

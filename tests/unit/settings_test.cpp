@@ -1,11 +1,11 @@
-#include "base/settings.hpp"
+#include "config/settings.hpp"
 
 #include <map>
 
 #include "backend/host/host_backend.hpp"
 #include "backend/selection.hpp"
-#include "base/spelling.hpp"
 #include "base/text.hpp"
+#include "config/spelling.hpp"
 #include "support/catch.hpp"
 
 using namespace fundal;

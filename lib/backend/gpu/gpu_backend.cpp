@@ -4,11 +4,11 @@
 #include <bit>
 #include <cstdio>
 
+#include "backend/architectures.hpp"
 #include "backend/gpu/devices.hpp"
 #include "backend/gpu/graphs.hpp"
 #include "backend/gpu/kernels.hpp"
 #include "backend_version.hpp"
-#include "base/architectures.hpp"
 #include "base/invariant.hpp"
 
 namespace fundal {

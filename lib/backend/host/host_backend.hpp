@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "backend/backend.hpp"
-#include "base/workers.hpp"
+#include "system/workers.hpp"
 
 namespace fundal {
 

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "base/default_floats.hpp"
 #include "kernels/kernel_list.hpp"
+#include "system/default_floats.hpp"
 
 namespace fundal {
 namespace {

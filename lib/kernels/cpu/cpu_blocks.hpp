@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "base/workers.hpp"
+#include "system/workers.hpp"
 
 namespace fundal {
 

@@ -1,7 +1,7 @@
 // Converting a run of reals on the CPU, under DefaultFloats.
 #pragma once
 
-#include "base/default_floats.hpp"
+#include "system/default_floats.hpp"
 #include "views/element_type.hpp"
 
 namespace fundal {

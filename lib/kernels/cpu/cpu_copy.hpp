@@ -1,8 +1,8 @@
 // Copies that the CPU makes. The two sides must not overlap.
 #pragma once
 
-#include "base/workers.hpp"
 #include "kernels/cpu/cpu_vectors.hpp"
+#include "system/workers.hpp"
 #include "views/strided_copy.hpp"
 
 namespace fundal {

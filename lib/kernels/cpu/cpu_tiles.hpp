@@ -3,9 +3,9 @@
 
 #include <vector>
 
-#include "base/workers.hpp"
 #include "kernels/cpu/cpu_vectors.hpp"
 #include "kernels/transpose/tile_load.hpp"
+#include "system/workers.hpp"
 
 namespace fundal {
 
