@@ -17,8 +17,8 @@
 extern "C" {
 #endif
 
-#define FUNDAL_VERSION_MAJOR 1
-#define FUNDAL_VERSION_MINOR 1
+#define FUNDAL_VERSION_MAJOR 2
+#define FUNDAL_VERSION_MINOR 0
 #define FUNDAL_VERSION_PATCH 0
 
 /* ---- Errors ------------------------------------------------------------------------------------------------------ */
@@ -42,7 +42,7 @@ enum {
 /** The message of the calling thread's latest failure, or "". Valid until that thread's next failure. */
 const char* fundal_last_error(void);
 
-/** The version of the library that is loaded, as "1.1.0". */
+/** The version of the library that is loaded, as "2.0.0". */
 const char* fundal_version(void);
 
 /* ---- Devices ----------------------------------------------------------------------------------------------------- */
@@ -750,7 +750,5 @@ fundal_status fundal_heap_destroy(fundal_heap heap);
 #ifdef __cplusplus
 }
 #endif
-
-#include "fundal_bindings.h"
 
 #endif

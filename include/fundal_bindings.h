@@ -1,5 +1,5 @@
 /** @file
- * The part of libfundal's C interface that is for language bindings. fundal.h includes it. */
+ * The part of libfundal's C interface that is for language bindings. */
 #ifndef FUNDAL_BINDINGS_H
 #define FUNDAL_BINDINGS_H
 

@@ -2,15 +2,29 @@ find_package(Threads REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(fmt REQUIRED)
 
-file(GLOB_RECURSE plugin_interface CONFIGURE_DEPENDS backend/backend.hpp base/error.hpp base/numbers.hpp views/*.hpp
-     kernels/*.hpp)
-add_custom_command(
-  OUTPUT backend_version.hpp
-  COMMAND ${CMAKE_COMMAND} "-DHEADERS=${plugin_interface}" -DOUTPUT=backend_version.hpp
-          -P ${PROJECT_SOURCE_DIR}/cmake/BackendVersion.cmake
-  DEPENDS ${plugin_interface}
-  VERBATIM)
-add_custom_target(fundal_backend_version DEPENDS backend_version.hpp)
+# Makes <output> from cmake/<output>.in, with a digest of the headers that match the further arguments.
+function(fundal_digest target output)
+  file(GLOB_RECURSE headers CONFIGURE_DEPENDS ${ARGN})
+  set(template ${PROJECT_SOURCE_DIR}/cmake/${output}.in)
+  add_custom_command(
+    OUTPUT ${output}
+    COMMAND ${CMAKE_COMMAND} "-DHEADERS=${headers}" -DTEMPLATE=${template} -DOUTPUT=${output}
+            -P ${PROJECT_SOURCE_DIR}/cmake/Digest.cmake
+    DEPENDS ${headers} ${template}
+    VERBATIM)
+  add_custom_target(${target} DEPENDS ${output})
+endfunction()
+fundal_digest(fundal_backend_version backend_version.hpp
+  backend/backend.hpp base/error.hpp base/numbers.hpp views/*.hpp kernels/*.hpp)
+fundal_digest(fundal_exports exports *.hpp)
+
+# For a library that offers its C++ interface to the project's others, as well as its C interface to programs.
+function(fundal_export_interfaces target)
+  set(script ${PROJECT_BINARY_DIR}/lib/exports)
+  add_dependencies(${target} fundal_exports)
+  set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS ${script})
+  target_link_options(${target} PRIVATE LINKER:--version-script=${script} LINKER:-Bsymbolic-functions)
+endfunction()
 
 # The core as objects, so that the unit tests can reach what libfundal.so hides.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
@@ -52,7 +66,14 @@ target_include_directories(fundal_c INTERFACE
 target_link_libraries(fundal_c PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 # Blocks, threads and handlers outlive a dlclose, so the code must too.
 target_link_options(fundal_c PRIVATE LINKER:-z,nodelete)
-fundal_export_only(fundal_c "fundal_*")
+fundal_export_interfaces(fundal_c)
+
+# What a library of this project links to use the core's C++ interface.
+add_library(fundal_private INTERFACE)
+target_include_directories(fundal_private INTERFACE .)
+target_include_directories(fundal_private SYSTEM INTERFACE
+  $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>)
+target_link_libraries(fundal_private INTERFACE FUNDAL::c Threads::Threads ${CMAKE_DL_LIBS})
 
 file(GLOB plugin_sources CONFIGURE_DEPENDS backend/gpu/*.cpp)
 foreach(backend IN LISTS FUNDAL_GPU_BACKENDS)

@@ -1,6 +1,6 @@
 /* Linked into programs by packages fundal-openmp and fundal-openacc. The linker's --wrap sends gfortran's calls of
  * libgomp here first, so that the emulated back end knows when an offloaded region runs. */
-#include <fundal.h>
+#include <fundal_bindings.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>

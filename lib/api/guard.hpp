@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/required.hpp"
+#include "fundal_bindings.h"
 #include "runtime/runtime.hpp"
 
 namespace fundal {

@@ -1,5 +1,7 @@
 #include "backend/device_choice.hpp"
 
+#include "fundal_bindings.h"
+
 namespace fundal {
 namespace {
 

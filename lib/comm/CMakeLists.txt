@@ -1,19 +1,12 @@
-# libfundal-mpi.so uses the core through its C interface, so that libfundal.so needs no MPI. It has its own copy of the
-# arithmetic and the text, which keep no state.
-add_library(fundal_stateless STATIC EXCLUDE_FROM_ALL)
-target_sources(fundal_stateless PRIVATE "$<FILTER:$<TARGET_OBJECTS:fundal_core>,INCLUDE,/(views/[a-z_]+|base/text)[.]cpp>")
-set_target_properties(fundal_stateless PROPERTIES LINKER_LANGUAGE CXX)
-target_include_directories(fundal_stateless INTERFACE $<TARGET_PROPERTY:fundal_core,INTERFACE_INCLUDE_DIRECTORIES>)
-add_dependencies(fundal_stateless fundal_core)
-
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+# A library of its own, so that libfundal.so needs no MPI.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(fundal_mpi_c SHARED ${sources})
 add_library(FUNDAL::mpi_c ALIAS fundal_mpi_c)
 set_target_properties(fundal_mpi_c PROPERTIES
   OUTPUT_NAME fundal-mpi EXPORT_NAME mpi_c VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
   INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH ON)
 # An installed package finds MPI for the languages of the project that uses it.
-target_link_libraries(fundal_mpi_c PUBLIC FUNDAL::c $<BUILD_INTERFACE:MPI::MPI_C> PRIVATE fundal_stateless)
+target_link_libraries(fundal_mpi_c PUBLIC FUNDAL::c $<BUILD_INTERFACE:MPI::MPI_C> PRIVATE fundal_private)
 # MPI's C++ bindings would need a library of their own.
 target_compile_definitions(fundal_mpi_c PUBLIC "$<BUILD_INTERFACE:OMPI_SKIP_MPICXX;MPICH_SKIP_MPICXX>")
 target_precompile_headers(fundal_mpi_c PRIVATE <algorithm> <array> <functional> <map> <memory> <optional> <vector> <fmt/core.h>)
@@ -21,7 +14,7 @@ target_precompile_headers(fundal_mpi_c PRIVATE <algorithm> <array> <functional> 
 target_compile_options(fundal_mpi_c PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
 # MPI_Finalize calls back into it, even after a dlclose.
 target_link_options(fundal_mpi_c PRIVATE LINKER:-z,nodelete)
-fundal_export_only(fundal_mpi_c "fundal_*")
+fundal_export_interfaces(fundal_mpi_c)
 
 install(TARGETS fundal_mpi_c EXPORT FUNDAL-mpi_c)
 install(FILES ${PROJECT_SOURCE_DIR}/include/fundal_mpi.h TYPE INCLUDE)

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "base/text.hpp"
+#include "fundal_bindings.h"
 #include "views/view.hpp"
 
 namespace fundal::mpi {

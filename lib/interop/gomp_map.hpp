@@ -7,6 +7,7 @@
 
 #include <vector>
 
+#include "fundal_bindings.h"
 #include "memory/address_table.hpp"
 #include "objects/twins.hpp"
 

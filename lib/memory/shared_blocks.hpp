@@ -5,6 +5,7 @@
 #include <map>
 #include <mutex>
 
+#include "fundal_bindings.h"
 #include "memory/pools.hpp"
 #include "memory/registry.hpp"
 

@@ -1,6 +1,7 @@
 // Sums, extremes and searches. See fundal_reduce and its neighbours.
 #pragma once
 
+#include "fundal_bindings.h"
 #include "operations/copier.hpp"
 
 namespace fundal {

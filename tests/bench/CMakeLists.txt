@@ -30,7 +30,7 @@ set_target_properties(fundal-time-tiles PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CM
 
 if(FUNDAL_HAS_MPI)
   add_executable(fundal-bench-mpi exchanges.cpp)
-  target_link_libraries(fundal-bench-mpi PRIVATE fundal_bench_tools fundal_stateless FUNDAL::mpi_c Threads::Threads)
+  target_link_libraries(fundal-bench-mpi PRIVATE fundal_bench_tools fundal_private FUNDAL::mpi_c Threads::Threads)
   install(TARGETS fundal-bench-mpi)
 endif()
 

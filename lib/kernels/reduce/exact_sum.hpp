@@ -1,6 +1,7 @@
 // The host's end of an exact sum: adding up the blocks' results, and rounding once.
 #pragma once
 
+#include "fundal_bindings.h"
 #include "kernels/reduce/sum_kernel.hpp"
 
 namespace fundal {
