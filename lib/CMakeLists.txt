@@ -71,8 +71,8 @@ fundal_export_interfaces(fundal_c)
 # What a library of this project links to use the core's C++ interface.
 add_library(fundal_private INTERFACE)
 target_include_directories(fundal_private INTERFACE .)
-target_include_directories(fundal_private SYSTEM INTERFACE
-  $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>)
+get_target_property(fmt_headers fmt::fmt-header-only INTERFACE_INCLUDE_DIRECTORIES)
+target_include_directories(fundal_private SYSTEM INTERFACE ${fmt_headers})
 target_link_libraries(fundal_private INTERFACE FUNDAL::c Threads::Threads ${CMAKE_DL_LIBS})
 
 file(GLOB plugin_sources CONFIGURE_DEPENDS backend/gpu/*.cpp)
