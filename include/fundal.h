@@ -457,6 +457,14 @@ typedef struct fundal_index_handle* fundal_index;
  */
 fundal_status fundal_index_create(fundal_index* index, const fundal_view* positions, int first);
 
+/** Makes the list of the positions where a mask is true, in rising order. The call waits for their number.
+ * @param index Receives the new handle.
+ * @param count Receives the length of the list; may be null.
+ * @param mask A rank-1 view in any memory, with elements of 1, 2, 4 or 8 bytes. Any that is not zero is true.
+ * @param stream The call follows its work; may be null.
+ */
+fundal_status fundal_index_select(fundal_index* index, int64_t* count, const fundal_view* mask, fundal_stream stream);
+
 /** Destroys a list.
  * @param index The list of positions.
  */
@@ -474,7 +482,13 @@ fundal_status fundal_gather(const fundal_view* dst, const fundal_view* src, fund
                             fundal_stream stream);
 
 /** Integer sums wrap. A minimum or maximum with a NaN is NaN. Complex types have only sums. */
-enum { FUNDAL_OP_REPLACE = 0, FUNDAL_OP_SUM = 1, FUNDAL_OP_MIN = 2, FUNDAL_OP_MAX = 3 };
+enum {
+  FUNDAL_OP_REPLACE = 300,
+  FUNDAL_OP_SUM = 301,
+  FUNDAL_OP_MIN = 302,
+  FUNDAL_OP_MAX = 303,
+  FUNDAL_OP_MAXABS = 304 /**< for reductions alone */
+};
 
 /** dst[.., positions[k], ..] = op(itself, src[.., k, ..]) for each k in turn, with the bits of that plain loop.
  * FUNDAL_OP_REPLACE ignores `type`.
@@ -494,11 +508,27 @@ fundal_status fundal_scatter(const fundal_view* dst, const fundal_view* src, fun
 /** These take integer and real arrays in any memory, and return when the result is in host memory. Its bits depend on
  * the values alone: not on their layout or order, the threads or the back end. Any NaN gives NaN. */
 enum {
-  FUNDAL_REDUCE_SUM = 0,   /**< of reals, exact and rounded once, and +0 if zero; of integers, an int64_t that wraps */
-  FUNDAL_REDUCE_MIN = 1,   /**< -0 is below +0. With no elements, the largest finite value */
-  FUNDAL_REDUCE_MAX = 2,   /**< with no elements, the lowest finite value, as for the next */
-  FUNDAL_REDUCE_MAXABS = 3 /**< the lowest integer counts as the largest */
+  FUNDAL_REDUCE_SUM = 301, /**< of reals, exact and rounded once, and +0 if zero; of integers, an int64_t that wraps */
+  FUNDAL_REDUCE_MIN = 302, /**< -0 is below +0. With no elements, the largest finite value */
+  FUNDAL_REDUCE_MAX = 303, /**< with no elements, the lowest finite value, as for the next */
+  FUNDAL_REDUCE_MAXABS = 304 /**< the lowest integer counts as the largest */
 };
+
+/** Reduces an array along all axes but the kept ones, into any memory. Each element of `dst` has the bits that
+ * fundal_reduce gives for its section. With a stream and a `dst` that the GPU reaches, the work is queued.
+ * @param dst Has the extents of the kept axes.
+ * @param dst_type That of the source, or FUNDAL_TYPE_INT64 for a sum of integers.
+ * @param src The source.
+ * @param src_type The source's FUNDAL_TYPE_ constant.
+ * @param op FUNDAL_OP_SUM, FUNDAL_OP_MIN, FUNDAL_OP_MAX or FUNDAL_OP_MAXABS.
+ * @param keep_count The number of kept axes.
+ * @param keep Those axes, from 0 and in rising order.
+ * @param times Factors of the source's type and rank, whose extents of 1 are repeated; may be null.
+ * @param stream Orders the call; null makes it blocking.
+ */
+fundal_status fundal_reduce_into(const fundal_view* dst, fundal_type dst_type, const fundal_view* src,
+                                 fundal_type src_type, int op, int keep_count, const int* keep,
+                                 const fundal_view* times, fundal_stream stream);
 
 /** Reduces an array to one number of its type, or for a sum of integers to an int64_t.
  * @param result Receives the result, in host memory.

@@ -26,6 +26,15 @@ fundal_status guarded(const char* call, Body body) noexcept {
   }
 }
 
+// The same for `body(runtime, submission)`, whose work goes to a stream.
+template <class Body>
+fundal_status submitted(const char* call, fundal_stream stream, Body body) noexcept {
+  return guarded(call, [&](Runtime& running) {
+    Submission::run(running.services, running.streams.find(stream),
+                    [&](Submission& submission) { body(running, submission); });
+  });
+}
+
 // The name that a binding gave its call, or our own.
 inline const char* name_or(const char* call, const char* fallback) { return call != nullptr ? call : fallback; }
 

@@ -1,4 +1,5 @@
 #include "api/guard.hpp"
+#include "operations/gather.hpp"
 #include "operations/index.hpp"
 
 using namespace fundal;
@@ -15,30 +16,21 @@ fundal_status fundal_index_destroy(fundal_index index) {
   return guarded(__func__, [&](Runtime& runtime) { runtime.indices.remove(index); });
 }
 
-namespace {
-
-std::shared_ptr<Index> index_for(Runtime& runtime, fundal_index index, const View* dst, const View* src) {
-  try {
-    return runtime.indices.get(index);
-  } catch (const Error& error) {
-    runtime.locator.rethrow_with_labels(error, dst, src);
-  }
-}
-
-}  // namespace
-
 fundal_status fundal_gather(const fundal_view* dst, const fundal_view* src, fundal_index index, int axis,
                             fundal_stream stream) {
-  return guarded(__func__, [&](Runtime& runtime) {
-    runtime.gatherer.gather(required(dst, "dst"), required(src, "src"), *index_for(runtime, index, dst, src), axis,
-                            runtime.streams.find(stream));
+  return submitted(__func__, stream, [&](Runtime& runtime, Submission& call) {
+    const Operand to = call.destination(required(dst, "dst"), FUNDAL_TYPE_OTHER, "destination");
+    const Operand from = call.source(required(src, "src"), FUNDAL_TYPE_OTHER, "source");
+    gather(call, to, from, {*runtime.indices.get(index), axis});
   });
 }
 
 fundal_status fundal_scatter(const fundal_view* dst, const fundal_view* src, fundal_index index, int axis, int op,
                              fundal_type type, fundal_stream stream) {
-  return guarded(__func__, [&](Runtime& runtime) {
-    runtime.gatherer.scatter(required(dst, "dst"), required(src, "src"), *index_for(runtime, index, dst, src), axis, op,
-                             type, runtime.streams.find(stream));
+  const fundal_type combined_type = op == FUNDAL_OP_REPLACE ? FUNDAL_TYPE_OTHER : type;
+  return submitted(__func__, stream, [&](Runtime& runtime, Submission& call) {
+    const Operand to = call.destination(required(dst, "dst"), combined_type, "destination");
+    const Operand from = call.source(required(src, "src"), combined_type, "source");
+    scatter(call, to, from, {*runtime.indices.get(index), axis}, op);
   });
 }

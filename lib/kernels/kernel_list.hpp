@@ -25,17 +25,22 @@
 
 #include "kernels/batch_kernel.hpp"
 #include "kernels/fill_kernel.hpp"
-#include "kernels/index_kernel.hpp"
-#include "kernels/reduce/key_kernel.hpp"
-#include "kernels/reduce/sum_kernel.hpp"
+#include "kernels/lists/list_kernels.hpp"
+#include "kernels/reduce/reducing_kernels.hpp"
 #include "kernels/row_fill_kernel.hpp"
 #include "kernels/run_kernel.hpp"
 #include "kernels/transpose/tile_kernel.hpp"
 
 namespace fundal {
 
+using MovingKernels = std::variant<RunKernel, TileKernel, FillKernel, RowFillKernel, BatchKernel>;
+
+template <class... Moving, class... Listing, class... Reducing>
+std::variant<Moving..., Listing..., Reducing...> joined(std::variant<Moving...>*, std::variant<Listing...>*,
+                                                        std::variant<Reducing...>*);
+
 using KernelList =
-    std::variant<RunKernel, TileKernel, FillKernel, RowFillKernel, BatchKernel, IndexKernel, KeyKernel, SumKernel>;
+    decltype(joined(std::declval<MovingKernels*>(), std::declval<ListKernels*>(), std::declval<ReducingKernels*>()));
 
 // A struct, so that the back ends' interface can name it without including every body.
 struct Kernel {

@@ -191,12 +191,12 @@ std::byte* Pools::slab_start(int64_t address) {
   return pointer_to(slabs_.containing(address)->span.begin);
 }
 
-void Pools::hold_for_capture(Queue queue, std::shared_ptr<Scratch> scratch) {
+void Pools::hold_for_capture(Queue queue, std::shared_ptr<void> memory) {
   drop_unheld();
   const auto token = std::make_shared<bool>();
   {
     const std::scoped_lock lock(held_mutex_);
-    held_for_graphs_.emplace_back(token, std::move(scratch));
+    held_for_graphs_.emplace_back(token, std::move(memory));
   }
   backend_.hold_for_capture(queue, token);
 }

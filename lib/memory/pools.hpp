@@ -29,8 +29,6 @@ inline Owner user_of(Place place, OptionalStream stream) {
   return is_ordered ? Owner::of(stream->stream) : Owner::anyone();
 }
 
-class Scratch;
-
 class Pools {
  public:
   Pools(Backend& backend, Waits& waits, const Settings& settings, SlabObserver& observer);
@@ -67,7 +65,7 @@ class Pools {
   }
 
   // Keeps memory that a capturing queue's work uses, for as long as a graph could replay that work.
-  void hold_for_capture(Queue queue, std::shared_ptr<Scratch> scratch);
+  void hold_for_capture(Queue queue, std::shared_ptr<void> memory);
 
   // From now on a block may be in use by another device's streams.
   void note_peer_access() { peer_access_ = true; }
@@ -103,7 +101,7 @@ class Pools {
 
   // The back end drops a token on a thread of its own, where no block can be given back, so we look now and then.
   std::mutex held_mutex_;
-  std::vector<std::pair<std::weak_ptr<void>, std::shared_ptr<Scratch>>> held_for_graphs_;
+  std::vector<std::pair<std::weak_ptr<void>, std::shared_ptr<void>>> held_for_graphs_;
 };
 
 }  // namespace fundal

@@ -21,25 +21,27 @@ bool deserves_own_launch(const StridedCopy& copy) {
 }  // namespace
 
 void Batch::add(const View& dst, fundal_type dst_type, const View& src, fundal_type src_type) {
-  const std::optional<CheckedCopy> checked =
-      copier_.check(dst, src, {.shapes = ShapeRule::packing, .dst_type = dst_type, .src_type = src_type});
-  if (!checked) return;
+  Submission::run(services_, std::nullopt, [&](Submission& call) {
+    Operand to = call.destination(dst, dst_type, "destination");
+    Operand from = call.source(src, src_type, "source");
+    const Conversion conversion = match_sides(to, from, ShapeRule::packing);
+    if (!is_empty(to.view)) add(to, from, conversion);
+  });
+}
 
-  Footprints footprints{{checked->copy, Side::dst}, {checked->copy, Side::src}};
+void Batch::add(const Operand& dst, const Operand& src, Conversion conversion) {
+  const StridedCopy copy = simplified(dst.view, src.view, conversion);
+  const Endpoints ends{dst.endpoint, src.endpoint};
+  Footprints footprints{{copy, Side::dst}, {copy, Side::src}};
   const std::scoped_lock lock(mutex_);
-  try {
-    require_reachable(checked->dst, "destination");
-    require_reachable(checked->src, "source");
-    if (checked->ends().on_two_devices()) fail(FUNDAL_ERR_DEV_ID_MISMATCH, "the two sides are on different devices");
-    require_independent(checked->copy, footprints);
-  } catch (const Error& error) {
-    locator_.rethrow_with_labels(error, &dst, &src);
-  }
-  dependencies_.add(checked->dst);
-  dependencies_.add(checked->src);
-  if (checked->ends().any_in(Space::device)) device_ = natural_device(checked->ends());
-  const StridedCopy& copy = checked->copy;
-  copies_.push_back({&*shapes_.insert(copy).first, {copy.dst, copy.src}, checked->ends()});
+  if (!dst.is_device_copy) require_reachable(dst, "destination");
+  if (!src.is_device_copy) require_reachable(src, "source");
+  if (ends.on_two_devices()) fail(FUNDAL_ERR_DEV_ID_MISMATCH, "the two sides are on different devices");
+  require_independent(copy, footprints);
+  dependencies_.add(dst);
+  dependencies_.add(src);
+  if (ends.any_in(Space::device)) device_ = natural_device(ends);
+  copies_.push_back({&*shapes_.insert(copy).first, {copy.dst, copy.src}, ends});
   if (!compares_all_ && footprints_.size() == 2 * kMostCompared) {
     footprints_.erase(footprints_.begin(), footprints_.begin() + kMostCompared);
   }
@@ -51,25 +53,25 @@ void Batch::run(OptionalStream stream) {
   const std::scoped_lock lock(mutex_);
   dependencies_.require_live("it was added");
   if (copies_.empty()) return;
-  graphs_.note_use(stream, dependencies_);
-  if (!backend_.traits().has_own_memory) {
-    for (const Entry& entry : copies_) executor_.copy(entry.copy(), entry.ends, stream);
+  services_.graphs.note_use(stream, dependencies_);
+  if (!services_.backend.traits().has_own_memory) {
+    for (const Entry& entry : copies_) services_.executor.copy(entry.copy(), entry.ends, stream);
     return;
   }
 
-  if (!device_) device_ = executor_.device_for({}, stream);
+  if (!device_) device_ = services_.executor.device_for({}, stream);
   if (!is_planned_) upload_jobs(*device_);
   const Endpoint home{{Space::device, *device_}};
   const Kernel kernel{BatchKernel{reinterpret_cast<const BatchJob*>(jobs_.address),
                                   reinterpret_cast<const BatchCopy*>(addresses_.address), job_count_, blocks_}};
-  executor_.in_order({home, home}, stream, [&](Queue queue) {
-    for (const Entry& entry : launched_alone_) executor_.launcher().copy(entry.copy(), entry.ends, queue);
+  services_.executor.in_order({home, home}, stream, [&](Queue queue) {
+    for (const Entry& entry : launched_alone_) services_.executor.launcher().copy(entry.copy(), entry.ends, queue);
     if (job_count_ == 0) return;
     if (queue.capture != 0) {
-      pools_.hold_for_capture(queue, jobs_.memory);
-      pools_.hold_for_capture(queue, addresses_.memory);
+      services_.pools.hold_for_capture(queue, jobs_.memory);
+      services_.pools.hold_for_capture(queue, addresses_.memory);
     }
-    backend_.engine().launch({queue, only_crosses_bus_}, kernel);
+    services_.backend.engine().launch({queue, only_crosses_bus_}, kernel);
   });
 }
 
@@ -115,13 +117,14 @@ void Batch::upload_jobs(int device) {
       continue;
     }
     only_crosses_bus_ = only_crosses_bus_ && entry.ends.any_in(Space::pinned);
-    planner.add(executor_.launcher().for_kernels(entry.copy(), entry.ends, device), Launcher::leading_side(entry.ends));
+    planner.add(services_.executor.launcher().for_kernels(entry.copy(), entry.ends, device),
+                Launcher::leading_side(entry.ends));
   }
 
   const BatchPlan plan = std::move(planner).plan();
   if (!plan.jobs.empty()) {
-    jobs_ = executor_.make_table(device, std::as_bytes(std::span(plan.jobs)));
-    addresses_ = executor_.make_table(device, std::as_bytes(std::span(plan.copies)));
+    jobs_ = services_.executor.make_table(device, std::as_bytes(std::span(plan.jobs)));
+    addresses_ = services_.executor.make_table(device, std::as_bytes(std::span(plan.copies)));
   }
   job_count_ = narrow<int>(plan.jobs.size());
   blocks_ = plan.blocks;

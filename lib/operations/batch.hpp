@@ -15,16 +15,8 @@ namespace fundal {
 class Batch {
  public:
   // With `compares_all`, a new copy is checked against every earlier one, and not only the latest.
-  Batch(Backend& backend, Pools& pools, Registry& registry, Executor& executor, Locator& locator, Copier& copier,
-        Graphs& graphs, bool compares_all)
-      : backend_(backend),
-        pools_(pools),
-        executor_(executor),
-        locator_(locator),
-        copier_(copier),
-        graphs_(graphs),
-        compares_all_(compares_all),
-        dependencies_(registry) {}
+  Batch(const Services& services, bool compares_all)
+      : services_(services), compares_all_(compares_all), dependencies_(services.registry) {}
 
   void add(const View& dst, fundal_type dst_type, const View& src, fundal_type src_type);
   void run(OptionalStream stream);
@@ -46,16 +38,12 @@ class Batch {
     Footprint src;
   };
 
+  void add(const Operand& dst, const Operand& src, Conversion conversion);
   void require_reachable(const Location& location, const char* role) const;
   void require_independent(const StridedCopy& copy, Footprints& footprints);
   void upload_jobs(int device);
 
-  Backend& backend_;
-  Pools& pools_;
-  Executor& executor_;
-  Locator& locator_;
-  Copier& copier_;
-  Graphs& graphs_;
+  const Services& services_;
   bool compares_all_;
 
   std::mutex mutex_;

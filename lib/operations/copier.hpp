@@ -1,7 +1,7 @@
-// Checks copies and fills against what is known of their memory, and hands them to the executor.
+// Copies and fills.
 #pragma once
 
-#include "operations/graphs.hpp"
+#include "operations/submission.hpp"
 
 namespace fundal {
 
@@ -14,35 +14,18 @@ struct CopyRules {
   fundal_type src_type = FUNDAL_TYPE_OTHER;
 };
 
-// A copy that has passed every check.
-struct CheckedCopy {
-  StridedCopy copy;
-  Location dst;
-  Location src;
-
-  [[nodiscard]] Endpoints ends() const { return {dst.endpoint, src.endpoint}; }
-};
+// Refuses two sides that no copy can join, and gives them one shape.
+Conversion match_sides(Operand& dst, Operand& src, ShapeRule shapes);
 
 class Copier {
  public:
-  Copier(Locator& locator, Executor& executor, Graphs& graphs, Trace* trace)
-      : locator_(locator), executor_(executor), graphs_(graphs), trace_(trace) {}
+  explicit Copier(const Services& services) : services_(services) {}
 
   void copy(const View& dst, const View& src, OptionalStream stream, CopyRules rules = {});
   void fill(const View& dst, const void* element, OptionalStream stream);
 
-  // Nothing if the copy is empty.
-  std::optional<CheckedCopy> check(View dst, View src, CopyRules rules);
-
  private:
-  template <class Action>
-  void execute(const char* event, const View& dst, const View* src, Endpoints ends, OptionalStream stream,
-               Action action);
-
-  Locator& locator_;
-  Executor& executor_;
-  Graphs& graphs_;
-  Trace* trace_;
+  const Services& services_;
 };
 
 }  // namespace fundal

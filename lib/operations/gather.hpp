@@ -2,32 +2,19 @@
 // be.
 #pragma once
 
-#include "operations/copier.hpp"
+#include "operations/submission.hpp"
 
 namespace fundal {
 
 class Index;
 
-class Gatherer {
- public:
-  Gatherer(Locator& locator, Executor& executor, Pools& pools, Graphs& graphs)
-      : locator_(locator), executor_(executor), pools_(pools), graphs_(graphs) {}
-
-  void gather(const View& dst, const View& src, Index& index, int axis, OptionalStream stream);
-  void scatter(const View& dst, const View& src, Index& index, int axis, int op, fundal_type type,
-               OptionalStream stream);
-
- private:
-  struct Job;
-
-  void check_and_run(Job job);
-  void run_through_temporary(Job job);
-  void run(const Job& job);
-
-  Locator& locator_;
-  Executor& executor_;
-  Pools& pools_;
-  Graphs& graphs_;
+// A list of positions, and the axis that they are on.
+struct Positions {
+  Index& index;
+  int axis;
 };
+
+void gather(Submission& call, const Operand& dst, const Operand& src, Positions positions);
+void scatter(Submission& call, const Operand& dst, const Operand& src, Positions positions, int op);
 
 }  // namespace fundal

@@ -22,16 +22,6 @@ std::vector<std::byte> as_bytes_of(const std::vector<int64_t>& values) {
 
 using PositionAndEntry = std::pair<int64_t, int64_t>;
 
-// Reads all over a large source miss the GPU's cache, so a long list is taken in passes whose part of the source fits
-// there. Each pass goes over the targets again, which pays only if the list has many repeats.
-int64_t entries_per_pass(const std::vector<PositionAndEntry>& by_position) {
-  constexpr int64_t kCachedEntries = 2 * MiB;
-  int64_t targets = 1;
-  for (std::size_t k = 1; k < by_position.size(); ++k)
-    targets += by_position[k].first != by_position[k - 1].first ? 1 : 0;
-  return targets <= 2 * kCachedEntries ? kCachedEntries : INT64_MAX;
-}
-
 }  // namespace
 
 Index::Index(Copier& copier, const View& positions, int first) : first_(first) {
@@ -73,24 +63,23 @@ void Index::require_within(const View& array, int axis) const {
        place_of_largest_ + first_, largest_ + first_, shape_text(array), extent, axis + 1, axis);
 }
 
-Index::Groups Index::groups(Use use, const Runner& runner, Executor& executor, Pools& pools) {
+Index::Groups Index::groups(Use use, const Runner& runner, Executor& executor) {
   const auto address = [&](List& list) -> const std::byte* {
     if (list.values.empty()) return nullptr;
     const OptionalStream queue = runner.queue();
     if (!queue) return list.values.data();
     Table& table = list.on_device[queue->device];
     if (!table.memory) table = executor.make_table(queue->device, list.values);
-    if (queue->capture != 0) pools.hold_for_capture(*queue, table.memory);
-    return table.address;
+    return runner.address(table);
   };
 
   const std::scoped_lock lock(mutex_);
-  if (use == Use::gather) return {{.sources = address(positions_), .are_wide = is_wide_}, {size_}};
-  if (pass_ends_.empty()) sort_into_groups();
-  const bool wants_last = use == Use::replace && pass_ends_.back() < size_;
+  if (use == Use::gather) return {{.sources = address(positions_), .are_wide = is_wide_}, size_};
+  if (group_count_ < 0) sort_into_groups();
+  const bool wants_last = use == Use::replace && group_count_ < size_;
   return {{address(targets_), wants_last ? nullptr : address(starts_), address(wants_last ? last_entries_ : entries_),
            is_wide_},
-          pass_ends_};
+          group_count_};
 }
 
 Index::List Index::packed(const std::vector<int64_t>& values) const {
@@ -111,19 +100,13 @@ void Index::sort_into_groups() {
   by_position.reserve(static_cast<std::size_t>(size_));
   for (int64_t entry = 0; entry < size_; ++entry) by_position.emplace_back(position(entry), entry);
   if (!std::ranges::is_sorted(by_position)) std::ranges::sort(by_position);
-  const int64_t pass_entries = entries_per_pass(by_position);
-  const auto pass_of = [&](const PositionAndEntry& item) { return item.second / pass_entries; };
-  if (pass_entries < size_) std::ranges::stable_sort(by_position, {}, pass_of);
 
   std::vector<int64_t> targets;
   std::vector<int64_t> starts;
   std::vector<int64_t> entries;
   std::vector<int64_t> last_entries;
-  std::vector<int64_t> pass_ends;
   for (const auto& [target, entry] : by_position) {
-    const bool begins_pass = entry / pass_entries > std::ssize(pass_ends);
-    if (begins_pass) pass_ends.push_back(std::ssize(targets));
-    if (targets.empty() || targets.back() != target || begins_pass) {
+    if (targets.empty() || targets.back() != target) {
       targets.push_back(target);
       starts.push_back(std::ssize(entries));
       last_entries.emplace_back();
@@ -137,8 +120,7 @@ void Index::sort_into_groups() {
   starts_ = packed(starts);
   entries_ = packed(entries);
   if (std::ssize(targets) < size_) last_entries_ = packed(last_entries);
-  pass_ends.push_back(std::ssize(targets));
-  pass_ends_ = std::move(pass_ends);
+  group_count_ = std::ssize(targets);
 }
 
 }  // namespace fundal

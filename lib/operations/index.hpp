@@ -1,7 +1,7 @@
 // A list of positions, and the forms that the index kernel takes it in. Each is worked out and uploaded on first need.
 #pragma once
 
-#include "kernels/index_kernel.hpp"
+#include "kernels/lists/index_kernel.hpp"
 #include "operations/copier.hpp"
 
 namespace fundal {
@@ -12,7 +12,7 @@ class Index {
 
   struct Groups {
     GroupLists lists;
-    std::vector<int64_t> pass_ends;  // the groups up to each run in a launch of their own, in this order
+    int64_t count;
   };
 
   Index(Copier& copier, const View& positions, int first);
@@ -23,7 +23,7 @@ class Index {
   void require_within(const View& array, int axis) const;
 
   // The lists as the runner's kernels must address them.
-  Groups groups(Use use, const Runner& runner, Executor& executor, Pools& pools);
+  Groups groups(Use use, const Runner& runner, Executor& executor);
 
  private:
   struct List {
@@ -44,8 +44,8 @@ class Index {
   std::mutex mutex_;
   List positions_;
 
-  // For scattering. A group is the entries of a pass that have one position, in the order of the list.
-  std::vector<int64_t> pass_ends_;
+  // For scattering. A group is the entries that have one position, in the order of the list.
+  int64_t group_count_ = -1;
   List targets_;
   List starts_;
   List entries_;

@@ -22,7 +22,7 @@ Goal goal_of_reduction(int reduction) {
   if (reduction < FUNDAL_REDUCE_SUM || reduction > FUNDAL_REDUCE_MAXABS) {
     fail(FUNDAL_ERR_INVALID_ARGUMENT, "reduction={} is not one of the FUNDAL_REDUCE_ constants", reduction);
   }
-  return kGoals.at(static_cast<std::size_t>(reduction));
+  return kGoals.at(static_cast<std::size_t>(reduction - FUNDAL_OP_SUM));
 }
 
 Goal goal_of_search(int what) {

@@ -27,10 +27,11 @@ Runtime::Runtime(Settings chosen_settings, const GpuBackends& gpus)
       allocator(pools, registry, table, checker.get(), trace.get()),
       locator(backend, waits, pools, registry, allocator, policy),
       graphs(backend, waits, registry, executor),
-      copier(locator, executor, graphs, trace.get()),
+      services{backend, pools,  registry,    executor,
+               locator, graphs, trace.get(), [this](const View& host) { return device_copy_of(host); }},
+      copier(services),
       arrays(registry, table, allocator, locator, copier, policy),
       resizer(pools, registry, allocator, locator, copier, arrays),
-      gatherer(locator, executor, pools, graphs),
       reducer(backend, locator, executor, pools),
       twins(backend.traits(), table, allocator, locator, copier, bridge),
       heaps(waits, registry, allocator, copier),
@@ -39,6 +40,18 @@ Runtime::Runtime(Settings chosen_settings, const GpuBackends& gpus)
       emulated_loops(backend, table),
       streams(backend, waits, device_choice, pools) {
   if (settings.job_device && !device_choice.has_mydev()) device_choice.set_mydev(device_of_job());
+}
+
+std::optional<View> Runtime::device_copy_of(const View& host) {
+  if (!backend.traits().has_own_memory) {
+    // Directives map nothing here, so any array of a program that has them may be one that a GPU would have a copy of.
+    const bool may_have_one = table.twin_overlapping(span_of(host)) || (declared_loops & FUNDAL_LOOPS_OFFLOADED) != 0;
+    return may_have_one ? std::optional(host) : std::nullopt;
+  }
+  const View copy = twins.device_copy_or_itself(host, device_choice.current());
+  if (copy.data == host.data) return std::nullopt;
+  emulated_loops.require_twins_in_place();
+  return copy;
 }
 
 // A job script may number the node's GPUs although each process sees only its own.

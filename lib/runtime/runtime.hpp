@@ -11,7 +11,6 @@
 #include "memory/pins.hpp"
 #include "memory/shared_blocks.hpp"
 #include "objects/heap.hpp"
-#include "operations/gather.hpp"
 #include "operations/reducer.hpp"
 #include "operations/resizer.hpp"
 #include "runtime/streams.hpp"
@@ -19,6 +18,7 @@
 namespace fundal {
 
 class Batch;
+class Index;
 class Mirror;
 
 struct Runtime {
@@ -57,10 +57,10 @@ struct Runtime {
   Allocator allocator;
   Locator locator;
   Graphs graphs;
+  const Services services;
   Copier copier;
   Arrays arrays;
   Resizer resizer;
-  Gatherer gatherer;
   Reducer reducer;
   Twins twins;
   Heaps heaps;
@@ -74,6 +74,7 @@ struct Runtime {
   Handles<fundal_mirror, std::shared_ptr<Mirror>> mirrors{"mirror"};
 
  private:
+  std::optional<View> device_copy_of(const View& host);
   int device_of_job();
   int device_in_force();
   void announce_fallback();

@@ -115,10 +115,12 @@ void Executor::run_kernels(Endpoints ends, OptionalStream stream, Return when,
   const bool is_queued_pinned = stream && !ends.any_in(Space::pageable);
   if (backend_.traits().has_own_memory && !ends.any_on_gpu() && !is_queued_pinned) {
     wait_for_earlier_work(ends, stream);
-    work(Runner(backend_, workers_, std::nullopt, false));
+    work(Runner(backend_, pools_, workers_, std::nullopt, false));
     return;
   }
-  const auto enqueue = [&](Queue queue) { work(Runner(backend_, workers_, queue, ends.any_in(Space::pinned))); };
+  const auto enqueue = [&](Queue queue) {
+    work(Runner(backend_, pools_, workers_, queue, ends.any_in(Space::pinned)));
+  };
   if (when == Return::when_done && stream && can_serve(*stream, ends)) {
     require_uncaptured(*stream, "waiting for a result");
     run_and_wait(backend_, *stream, enqueue);

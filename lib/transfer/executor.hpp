@@ -15,12 +15,6 @@
 
 namespace fundal {
 
-// Values that kernels look up, such as the jobs of a batch.
-struct Table {
-  std::shared_ptr<Scratch> memory;
-  const std::byte* address = nullptr;  // as kernels know it
-};
-
 // Memory for a copy of an array that kernels cannot reach, or must not work on in place.
 struct Temporary {
   std::byte* data = nullptr;

@@ -2,14 +2,21 @@
 #pragma once
 
 #include "kernels/cpu/cpu_blocks.hpp"
+#include "memory/scratch.hpp"
 #include "transfer/planner.hpp"
 
 namespace fundal {
 
+// Values that kernels look up, such as the jobs of a batch.
+struct Table {
+  std::shared_ptr<Scratch> memory;
+  const std::byte* address = nullptr;  // as kernels know it; Runner::address also keeps it for a graph
+};
+
 class Runner {
  public:
-  Runner(Backend& backend, Workers& workers, OptionalStream queue, bool crosses_bus)
-      : backend_(backend), workers_(workers), queue_(queue), crosses_bus_(crosses_bus) {}
+  Runner(Backend& backend, Pools& pools, Workers& workers, OptionalStream queue, bool crosses_bus)
+      : backend_(backend), pools_(pools), workers_(workers), queue_(queue), crosses_bus_(crosses_bus) {}
 
   [[nodiscard]] OptionalStream queue() const { return queue_; }
 
@@ -22,6 +29,16 @@ class Runner {
     return pointer_to(address_of(memory));
   }
 
+  [[nodiscard]] const std::byte* address(const Table& table) const {
+    keep(table.memory);
+    return table.address;
+  }
+
+  // If the queue is being captured, for as long as a graph could replay these kernels.
+  void keep(const std::shared_ptr<void>& memory) const {
+    if (queue_ && queue_->capture != 0) pools_.hold_for_capture(*queue_, memory);
+  }
+
   void launch(const Kernel& kernel) const {
     if (queue_) {
       backend_.engine().launch({*queue_, crosses_bus_}, kernel);
@@ -32,6 +49,7 @@ class Runner {
 
  private:
   Backend& backend_;
+  Pools& pools_;
   Workers& workers_;
   OptionalStream queue_;
   bool crosses_bus_;

@@ -1,4 +1,5 @@
 // fundal-bench-mpi: exchanges against what a program would write by hand. usage: mpirun -n RANKS fundal-bench-mpi
+#include <fundal_bindings.h>
 #include <fundal_mpi.h>
 
 #include <array>

@@ -5,7 +5,7 @@ using namespace support;
 
 namespace {
 
-constexpr int kGather = -1;  // beside the FUNDAL_OP_ constants
+constexpr int kGather = FUNDAL_OP_REPLACE - 1;  // beside the FUNDAL_OP_ constants
 
 template <class Value>
 Value combined(int op, Value old, Value next) {
@@ -58,7 +58,7 @@ TEMPLATE_TEST_CASE("Random views are gathered and scattered as by a plain loop, 
   const Arenas arenas;
   const Stream stream;
   for (int round = 0; round < from_environment("TEST_ROUNDS", 3000) / 15; ++round) {
-    const int op = static_cast<int>(random.below(5)) - 1;
+    const int op = kGather + static_cast<int>(random.below(5));
     const bool is_complex = std::is_floating_point_v<TestType> && op == FUNDAL_OP_SUM && random.one_in(2);
     const int64_t size =
         op > FUNDAL_OP_REPLACE ? int64_t{sizeof(TestType)} * (is_complex ? 2 : 1) : random.element_size();

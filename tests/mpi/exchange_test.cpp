@@ -69,7 +69,7 @@ Message random_message(RandomViews& random, std::vector<Reals>& model, int ranks
   const std::vector<int> perm = random.one_in(2) ? random_order(random, 3) : std::vector{0, 1, 2};
   const End from = random_end(random, model, ranks, shape);
   const End to = random_end(random, model, ranks, extents_of(permuted(dense(nullptr, 8, shape), perm)));
-  return {from, to, tag, perm, random.one_in(2) ? FUNDAL_OP_REPLACE : static_cast<int>(random.below(4))};
+  return {from, to, tag, perm, FUNDAL_OP_REPLACE + static_cast<int>(random.one_in(2) ? 0 : random.below(4))};
 }
 
 // The messages are in the order of their receives.
@@ -83,7 +83,7 @@ void run_model(const std::vector<Message>& messages) {
     const double* value = sent[k].data();
     for (double* cell : messages[k].to.cells({0, 1, 2})) {
       const std::array outcomes{*value, *cell + *value, std::min(*cell, *value), std::max(*cell, *value)};
-      *cell = outcomes.at(unsigned_size(messages[k].op));
+      *cell = outcomes.at(unsigned_size(messages[k].op - FUNDAL_OP_REPLACE));
       ++value;
     }
   }

@@ -64,7 +64,8 @@ TEST_CASE("A send or receive with bad arguments adds nothing") {
   expect_failure(fundal_exchange_send(exchange, &view, 0, 0, 0, beyond, 0), 108, {"position 4", "nodes"});
   expect_failure(fundal_exchange_send(exchange, &view, 0, 0, 0, beyond, 2), 108, {"axis 2"});
   expect_failure(fundal_exchange_send(exchange, nullptr, 0, 0, 0, nullptr, 0), 108, {"null"});
-  expect_failure(fundal_exchange_receive(exchange, &view, 0, 0, 0, nullptr, 0, twice.data(), 0), 108, {"perm"});
+  expect_failure(fundal_exchange_receive(exchange, &view, 0, 0, 0, nullptr, 0, twice.data(), FUNDAL_OP_REPLACE), 108,
+                 {"perm"});
   expect_failure(fundal_exchange_receive(exchange, &view, 0, 0, 0, nullptr, 0, nullptr, 9), 108, {"op=9"});
   exchange.run();
 }

@@ -1,6 +1,7 @@
 // The ranks of a test, and owners for the handles of fundal_mpi.h.
 #pragma once
 
+#include <fundal_bindings.h>
 #include <fundal_mpi.h>
 
 #include <iostream>

@@ -13,6 +13,7 @@ from fractions import Fraction
 library = ctypes.CDLL(sys.argv[1])
 library.fundal_last_error.restype = ctypes.c_char_p
 # By array code: the FUNDAL_TYPE_ constant, the bits of the significand, and the lowest and highest exponents.
+FUNDAL_OP_SUM = 301
 FORMATS = {"f": (5, 24, -149, 127), "d": (6, 53, -1074, 1023)}
 
 
@@ -49,7 +50,7 @@ def check(code, numbers, factors=None):
     views = [on_device(side) for side in arrays]
     result = ctypes.create_string_buffer(arrays[0].itemsize)
     if factors is None:
-        must(library.fundal_reduce(result, 0, ctypes.byref(views[0]), FORMATS[code][0], None))
+        must(library.fundal_reduce(result, FUNDAL_OP_SUM, ctypes.byref(views[0]), FORMATS[code][0], None))
     else:
         must(library.fundal_dot(result, *map(ctypes.byref, views), FORMATS[code][0], None))
     for view in views:
