@@ -22,7 +22,7 @@ module fundal_env
 
   integer, parameter, public :: FUNDAL_REGISTRY_OFF = 0, FUNDAL_REGISTRY_WARN = 1, FUNDAL_REGISTRY_ERROR = 2
   integer(IDK), parameter, public :: FUNDAL_DEVICE_HOST = 0, FUNDAL_DEVICE_GPU = 1
-  integer, parameter, public :: FUNDAL_SPACE_DEVICE = 0, FUNDAL_SPACE_PINNED = 1, FUNDAL_SPACE_MANAGED = 2
+  integer, parameter, public :: FUNDAL_SPACE_DEVICE = 200, FUNDAL_SPACE_PINNED = 201, FUNDAL_SPACE_MANAGED = 202
 
 contains
 

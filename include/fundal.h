@@ -6,6 +6,9 @@
  *
  * A null stream makes a call blocking: it follows the caller's earlier work on the default and other blocking streams,
  * and its result is visible to every stream on return.
+ *
+ * No two families of constants share a value, so one in the wrong place is refused. Each family of choices has a
+ * hundred of its own between 100 and 1023, and each flag has a bit of its own from 1024 up.
  */
 #ifndef FUNDAL_H
 #define FUNDAL_H
@@ -51,9 +54,10 @@ const char* fundal_version(void);
 enum { FUNDAL_CURRENT_DEVICE = -100, FUNDAL_ALL_DEVICES = -101 };
 
 enum {
-  FUNDAL_INIT_REQUIRE_DEVICE = 1, /**< fail with FUNDAL_ERR_NO_DEVICE instead of falling back to the host */
-  FUNDAL_INIT_OFFLOAD_LOOPS = 2,  /**< the program's kernels are OpenMP or OpenACC loops: warn if they miss the GPU */
-  FUNDAL_INIT_KEEP_DEVICE = 4     /**< ignore local_rank, and stay on the device that the program has chosen */
+  FUNDAL_INIT_REQUIRE_DEVICE = 32768, /**< fail with FUNDAL_ERR_NO_DEVICE instead of falling back to the host */
+  FUNDAL_INIT_OFFLOAD_LOOPS =
+      65536,                       /**< the program's kernels are OpenMP or OpenACC loops: warn if they miss the GPU */
+  FUNDAL_INIT_KEEP_DEVICE = 131072 /**< ignore local_rank, and stay on the device that the program has chosen */
 };
 
 /** Optional. Selects device local_rank modulo the device count. May be repeated, also after a failure.
@@ -95,9 +99,10 @@ typedef struct fundal_device_info {
   char name[256];
   char vendor[64];
   char driver[64];
+  int64_t multiprocessors; /**< on the host, the threads that the library uses */
 } fundal_device_info;
 
-#define FUNDAL_DEVICE_INFO_INIT {sizeof(fundal_device_info), 0, 0, "", "", ""}
+#define FUNDAL_DEVICE_INFO_INIT {sizeof(fundal_device_info), 0, 0, "", "", "", 0}
 
 /** A device's names and memory.
  * @param device A device number, or FUNDAL_CURRENT_DEVICE.
@@ -129,12 +134,12 @@ fundal_status fundal_loops_end(void);
 typedef struct fundal_stream_handle* fundal_stream;
 typedef struct fundal_event_handle* fundal_event;
 
-/** These have the values of CUDA's and HIP's flags. */
-enum { FUNDAL_STREAM_NON_BLOCKING = 1 };
-enum { FUNDAL_EVENT_BLOCKING_SYNC = 1, FUNDAL_EVENT_NO_TIMING = 2 };
+/** The calls that take these also take CUDA's and HIP's own flags of the same meaning. */
+enum { FUNDAL_STREAM_NON_BLOCKING = 1024 };
+enum { FUNDAL_EVENT_BLOCKING_SYNC = 2048, FUNDAL_EVENT_NO_TIMING = 4096 };
 
 /** Destroying the wrapper destroys the native stream or event too. */
-enum { FUNDAL_WRAP_TAKE_OWNERSHIP = 1 };
+enum { FUNDAL_WRAP_TAKE_OWNERSHIP = 8192 };
 
 /** Creates a stream on the current device.
  * @param stream Receives the new handle.
@@ -243,9 +248,9 @@ fundal_status fundal_event_destroy(fundal_event event);
 /* ---- Memory ------------------------------------------------------------------------------------------------------ */
 
 enum {
-  FUNDAL_SPACE_DEVICE = 0,
-  FUNDAL_SPACE_PINNED = 1, /**< page-locked host memory */
-  FUNDAL_SPACE_MANAGED = 2 /**< migrates on demand; refused beyond the device's free memory */
+  FUNDAL_SPACE_DEVICE = 200,
+  FUNDAL_SPACE_PINNED = 201, /**< page-locked host memory */
+  FUNDAL_SPACE_MANAGED = 202 /**< migrates on demand; refused beyond the device's free memory */
 };
 
 enum { FUNDAL_MAX_LABEL = 4096 }; /**< bytes */
@@ -253,12 +258,12 @@ enum { FUNDAL_MAX_LABEL = 4096 }; /**< bytes */
 typedef struct fundal_alloc_options {
   size_t size;
   int device;
-  int space;
+  int space; /**< a FUNDAL_SPACE_ constant; 0 means that of the block being replaced, or else device memory */
   fundal_stream stream; /**< device memory is ready in this stream's order; the call waits only to reclaim memory */
   const char* label;    /**< copied; names the block in messages and reports */
 } fundal_alloc_options;
 
-#define FUNDAL_ALLOC_OPTIONS_INIT {sizeof(fundal_alloc_options), FUNDAL_CURRENT_DEVICE, FUNDAL_SPACE_DEVICE, NULL, NULL}
+#define FUNDAL_ALLOC_OPTIONS_INIT {sizeof(fundal_alloc_options), FUNDAL_CURRENT_DEVICE, 0, NULL, NULL}
 
 /** Allocates a block, aligned to 256 bytes. Zero bytes give a distinct block like any other.
  * @param ptr Receives the block, or null after a failure.
@@ -267,8 +272,8 @@ typedef struct fundal_alloc_options {
  */
 fundal_status fundal_alloc(void** ptr, size_t bytes, const fundal_alloc_options* options);
 
-/** Checks its arguments, frees *ptr and allocates. Contents are not kept, and out of memory leaves *ptr null. Without a
- * label, the old one is kept. The space is not: null options give device memory.
+/** Checks its arguments, frees *ptr and allocates. Contents are not kept, and out of memory leaves *ptr null. The old
+ * label and space are kept unless the options name others.
  * @param ptr Holds the old block or null, and receives the new one.
  * @param bytes The size in bytes.
  * @param options The device, space, stream and label; may be null.
@@ -423,15 +428,15 @@ fundal_status fundal_resize(fundal_view* array, const int64_t* old_lower, const 
 /** A view that is given a type must have its element size, and be aligned for it. A complex number is two reals. */
 typedef int fundal_type;
 enum {
-  FUNDAL_TYPE_OTHER = 0, /**< any element, moved as it is */
-  FUNDAL_TYPE_INT8 = 1,
-  FUNDAL_TYPE_INT16 = 2,
-  FUNDAL_TYPE_INT32 = 3,
-  FUNDAL_TYPE_INT64 = 4,
-  FUNDAL_TYPE_REAL32 = 5,
-  FUNDAL_TYPE_REAL64 = 6,
-  FUNDAL_TYPE_COMPLEX_REAL32 = 7,
-  FUNDAL_TYPE_COMPLEX_REAL64 = 8
+  FUNDAL_TYPE_OTHER = 400, /**< any element, moved as it is */
+  FUNDAL_TYPE_INT8 = 401,
+  FUNDAL_TYPE_INT16 = 402,
+  FUNDAL_TYPE_INT32 = 403,
+  FUNDAL_TYPE_INT64 = 404,
+  FUNDAL_TYPE_REAL32 = 405,
+  FUNDAL_TYPE_REAL64 = 406,
+  FUNDAL_TYPE_COMPLEX_REAL32 = 407,
+  FUNDAL_TYPE_COMPLEX_REAL64 = 408
 };
 
 /** fundal_copy between the two real types, or the two complex ones, with the bits of a C assignment. The GPU converts,
@@ -551,7 +556,7 @@ fundal_status fundal_dot(void* result, const fundal_view* a, const fundal_view* 
                          fundal_stream stream);
 
 /** For the first two, a NaN comes before any number, and the two zeros are equal. */
-enum { FUNDAL_FIND_MIN = 0, FUNDAL_FIND_MAX = 1, FUNDAL_FIND_NONFINITE = 2 };
+enum { FUNDAL_FIND_MIN = 500, FUNDAL_FIND_MAX = 501, FUNDAL_FIND_NONFINITE = 502 };
 
 /** Sets a position for each axis, counted from 0, to those of the first such element, or all to -1 if there is none.
  * @param position Receives the position.
@@ -702,7 +707,7 @@ fundal_status fundal_mirror_create(fundal_mirror* mirror, void* array, size_t by
                                    const fundal_alloc_options* options);
 
 /** The component consists of structs, which can be owners in turn. */
-enum { FUNDAL_MIRROR_STRUCTS = 1 };
+enum { FUNDAL_MIRROR_STRUCTS = 16384 };
 
 /** Adds the host memory that a pointer in the struct `owner` points to. The owner lies in the mirrored array or in a
  * component attached before. `component` is null for a null pointer. `descriptor_bytes` is the size of what describes

@@ -29,9 +29,8 @@ enum {
   FUNDAL_CALL_HAS_STATUS = 1,    /**< the user sees the status, so the "warn" policy need not excuse a bad free */
   FUNDAL_CALL_DST_ON_DEVICE = 2, /**< refuse host memory on that side */
   FUNDAL_CALL_SRC_ON_DEVICE = 4,
-  FUNDAL_CALL_LOOSE_SHAPE = 8,   /**< also accept two contiguous arrays of equal size, and at rank 1 a longer dst */
-  FUNDAL_CALL_SWAP = 16,         /**< `axes` names two dimensions to exchange, not a permutation */
-  FUNDAL_CALL_DEFAULT_SPACE = 32 /**< the user named no space: warn if pinned or managed memory is replaced */
+  FUNDAL_CALL_LOOSE_SHAPE = 8, /**< also accept two contiguous arrays of equal size, and at rank 1 a longer dst */
+  FUNDAL_CALL_SWAP = 16        /**< `axes` names two dimensions to exchange, not a permutation */
 };
 
 /** Allocates an array with the given bounds. `array` brings the element size and rank, and in `data` the array to be
@@ -59,6 +58,12 @@ fundal_status fundal_alloc_checked(fundal_view* array, const int64_t* lower, con
  */
 fundal_status fundal_free_checked(fundal_view* array, int device, fundal_stream stream, const char* call,
                                   unsigned flags);
+
+/** Fortran forgets the lower bound of an empty dimension. This puts back those that a whole block was last given.
+ * @param array The array; any other than a whole block leaves `lower` alone.
+ * @param lower The first index along each axis, which is changed for the empty ones.
+ */
+fundal_status fundal_recall_lower_bounds(const fundal_view* array, int64_t* lower);
 
 /** fundal_copy with the Fortran interface's rules.
  * @param dst The destination.
@@ -122,6 +127,9 @@ fundal_status fundal_reduce_finish(void* result, int reduction, const fundal_par
  * @param detail What went wrong.
  */
 fundal_status fundal_raise(fundal_status status, const char* call, const char* detail);
+
+/** Writes the thread's last error to standard error. Fortran's own output would deadlock inside a write statement. */
+fundal_status fundal_print_last_error(void);
 
 /* ---- What the packages for loops ask of the core ----------------------------------------------------------------- */
 

@@ -23,8 +23,7 @@ fundal_status fundal_alloc_checked(fundal_view* array, const int64_t* lower, con
                                    unsigned flags) {
   const Caller caller{name_or(call, __func__), has(flags, FUNDAL_CALL_HAS_STATUS)};
   return guarded(caller.name, [&](Runtime& runtime) {
-    Request request = runtime.request(0, options);
-    request.names_space = !has(flags, FUNDAL_CALL_DEFAULT_SPACE);
+    const Request request = runtime.request(0, options);
     runtime.arrays.allocate(required(array, "array"), lower, upper, initial, request, caller);
   });
 }
@@ -34,6 +33,12 @@ fundal_status fundal_free_checked(fundal_view* array, int device, fundal_stream 
   const Caller caller{name_or(call, __func__), has(flags, FUNDAL_CALL_HAS_STATUS)};
   return guarded<true>(caller.name, [&](Runtime& runtime) {
     runtime.arrays.free(required(array, "array"), device, runtime.streams.find(stream), caller);
+  });
+}
+
+fundal_status fundal_recall_lower_bounds(const fundal_view* array, int64_t* lower) {
+  return guarded(__func__, [&](Runtime& runtime) {
+    runtime.arrays.recall_lower_bounds(required(array, "array"), &required(lower, "lower"));
   });
 }
 

@@ -51,7 +51,8 @@ fundal_status fundal_get_device_info(int device, fundal_device_info* info) {
     const int number = runtime.resolve_device(device);
     const DeviceMemory memory = runtime.pools.memory(number);
     const DeviceNames names = runtime.backend.names(number);
-    fundal_device_info result{0, memory.total, memory.free, "", "", ""};
+    fundal_device_info result{
+        0, memory.total, memory.free, "", "", "", runtime.backend.engine().multiprocessors(number)};
     set_text(result.name, names.name);
     set_text(result.vendor, names.vendor);
     set_text(result.driver, names.driver);

@@ -32,3 +32,7 @@ fundal_status fundal_raise(fundal_status status, const char* call, const char* d
   if (detail == nullptr) detail = fundal::detail_of(fundal_last_error());
   return fundal::record(status, fundal::name_or(call, __func__), detail);
 }
+
+fundal_status fundal_print_last_error() {
+  return std::fprintf(stderr, "FUNDAL error: %s\n", fundal_last_error()) < 0 ? FUNDAL_ERR_BACKEND : FUNDAL_SUCCESS;
+}

@@ -28,8 +28,9 @@ fundal_status fundal_resolve(fundal_view* array, fundal_residence* residence) {
     if (view.data != array->data) runtime.emulated_loops.require_twins_in_place();
     const Location location = is_empty(view) ? Location{} : runtime.locator.locate_side(span_of(view), "array", false);
     const Place place = location.endpoint.place;
-    required(residence, "residence") = {place.space == Space::pageable ? -1 : static_cast<int>(place.space),
-                                        place.device, location.allocation ? location.allocation->serial : 0};
+    required(residence, "residence") = {
+        place.space == Space::pageable ? -1 : FUNDAL_SPACE_DEVICE + static_cast<int>(place.space), place.device,
+        location.allocation ? location.allocation->serial : 0};
     *array = view;
   });
 }

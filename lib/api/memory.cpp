@@ -16,9 +16,7 @@ fundal_status fundal_replace(void** ptr, size_t bytes, const fundal_alloc_option
     void*& block = required(ptr, "ptr");
     View array = byte_view(block, 0);
     const Cleanup hand_over([&] { block = array.data; });
-    Request request = runtime.request(bytes, options);
-    request.names_space = options != nullptr;
-    runtime.arrays.replace(array, request);
+    runtime.arrays.replace(array, runtime.request(bytes, options));
   });
 }
 
@@ -26,6 +24,7 @@ fundal_status fundal_resize(fundal_view* array, const int64_t* old_lower, const 
                             const void* element, fundal_stream stream) {
   return guarded(__func__, [&](Runtime& runtime) {
     runtime.resizer.resize(required(array, "array"), old_lower, lower, upper, element, runtime.streams.find(stream));
+    if (lower != nullptr) runtime.arrays.remember_lower_bounds(*array, lower);
   });
 }
 

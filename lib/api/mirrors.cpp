@@ -15,6 +15,7 @@ fundal_status fundal_mirror_create(fundal_mirror* mirror, void* array, size_t by
 fundal_status fundal_mirror_attach(fundal_mirror mirror, const void* owner, size_t owner_bytes,
                                    const fundal_view* component, size_t descriptor_bytes, unsigned flags) {
   return guarded(__func__, [&](Runtime& runtime) {
+    require_flags(flags, FUNDAL_MIRROR_STRUCTS);
     runtime.mirrors.get(mirror)->attach(owner, owner_bytes, component, descriptor_bytes,
                                         (flags & FUNDAL_MIRROR_STRUCTS) != 0);
   });

@@ -13,12 +13,8 @@ namespace fundal {
 
 struct Kernel;
 
-enum class Space {
-  device = FUNDAL_SPACE_DEVICE,
-  pinned = FUNDAL_SPACE_PINNED,
-  managed = FUNDAL_SPACE_MANAGED,
-  pageable
-};
+// In the order of the FUNDAL_SPACE_ constants, but counted from 0.
+enum class Space { device, pinned, managed, pageable };
 
 // Where memory lives.
 struct Place {

@@ -34,20 +34,11 @@ void Arrays::release(void*& block, OptionalStream stream) {
   block = nullptr;
 }
 
-void Arrays::warn_of_move(const Allocation& former) {
-  std::call_once(move_announced_, [&] {
-    log(LogLevel::warn,
-        text("{} is {} memory, but its replacement is device memory, which the host cannot touch. To keep "
-             "the space or to silence this warning, replace it with a space given",
-             describe(former), former.place.space == Space::pinned ? "pinned" : "managed"));
-  });
-}
-
 void Arrays::replace(View& array, Request request, const View* initial, bool old_is_source) {
   if (request.stream) require_uncaptured(*request.stream, "allocating");
   const std::optional<Allocation> former = array.data != nullptr ? registry_.containing(array.data) : std::nullopt;
   if (former && request.label.empty()) request.label = former->label;
-  if (former && former->place.space != Space::device && !request.names_space) warn_of_move(*former);
+  if (former && !request.names_space) request.place.space = former->place.space;
 
   // Freeing first lets an array that fills the device be replaced, but must wait if the new values come from it.
   if (array.data != nullptr && !old_is_source) release(array.data, request.stream);
@@ -97,6 +88,26 @@ void Arrays::allocate(View& array, const int64_t* lower, const int64_t* upper, c
   });
   replace(fresh, request, initial, old_is_source);
   array = fresh;
+  remember_lower_bounds(array, lower);
+}
+
+void Arrays::remember_lower_bounds(const View& array, const int64_t* lower) {
+  if (!is_empty(array)) return;
+  const int64_t serial = registry_.containing(array.data).value().serial;
+  const std::scoped_lock lock(empty_arrays_mutex_);
+  EmptyArray& entry = empty_arrays_[array.data] = {serial, {}};
+  std::copy_n(lower, array.rank, entry.lower.begin());
+}
+
+void Arrays::recall_lower_bounds(const View& array, int64_t* lower) {
+  validate(array, "array");
+  const std::optional<Allocation> block = registry_.containing(array.data);
+  const std::scoped_lock lock(empty_arrays_mutex_);
+  const auto found = empty_arrays_.find(array.data);
+  if (!block || found == empty_arrays_.end() || found->second.serial != block->serial) return;
+  for (int k = 0; k < array.rank; ++k) {
+    if (array.extent[k] == 0) lower[k] = found->second.lower.at(static_cast<std::size_t>(k));
+  }
 }
 
 void Arrays::free(View& array, int device, OptionalStream stream, Caller caller) {

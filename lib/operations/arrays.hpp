@@ -1,7 +1,9 @@
 // Replacing and freeing arrays, with the rules of FUNDAL's interface for a pointer that may be wrong.
 #pragma once
 
+#include <array>
 #include <mutex>
+#include <unordered_map>
 #include <variant>
 
 #include "operations/copier.hpp"
@@ -34,6 +36,10 @@ class Arrays {
   // See fundal_free_checked.
   void free(View& array, int device, OptionalStream stream, Caller caller);
 
+  // See fundal_recall_lower_bounds. Only those of a block with no elements are kept.
+  void remember_lower_bounds(const View& array, const int64_t* lower);
+  void recall_lower_bounds(const View& array, int64_t* lower);
+
   // See fundal_releasable_checked.
   void require_releasable(const View& host);
 
@@ -41,8 +47,12 @@ class Arrays {
   std::variant<LiveRange, std::string> whole_block(const View& array);
 
  private:
+  struct EmptyArray {
+    int64_t serial;
+    std::array<int64_t, FUNDAL_MAX_RANK> lower;
+  };
+
   void judge(Caller caller, bool refuse_under_warn, const Error& misuse, std::string_view outcome);
-  void warn_of_move(const Allocation& former);
   void release(void*& block, OptionalStream stream);
 
   Registry& registry_;
@@ -51,7 +61,8 @@ class Arrays {
   Locator& locator_;
   Copier& copier_;
   const std::atomic<RegistryPolicy>& policy_;
-  std::once_flag move_announced_;
+  std::mutex empty_arrays_mutex_;
+  std::unordered_map<const void*, EmptyArray> empty_arrays_;  // an entry serves each block in turn at its address
 };
 
 }  // namespace fundal

@@ -30,7 +30,7 @@ Goal goal_of_search(int what) {
   if (what < FUNDAL_FIND_MIN || what > FUNDAL_FIND_NONFINITE) {
     fail(FUNDAL_ERR_INVALID_ARGUMENT, "what={} is not one of the FUNDAL_FIND_ constants", what);
   }
-  return kGoals.at(static_cast<std::size_t>(what));
+  return kGoals.at(static_cast<std::size_t>(what - FUNDAL_FIND_MIN));
 }
 
 void require_reducible(ElementType type, bool must_be_real) {

@@ -1,5 +1,6 @@
 #include "runtime/runtime.hpp"
 
+#include "base/required.hpp"
 namespace fundal {
 namespace {
 
@@ -68,7 +69,7 @@ int Runtime::device_of_job() {
 int Runtime::resolve_device(int device) {
   if (device == FUNDAL_CURRENT_DEVICE) device = device_choice.wanted();
   if (device < 0 || device >= backend.device_count()) {
-    fail(FUNDAL_ERR_NO_DEVICE, "there is no device {}: the {} back end has {}, numbered from 0", device,
+    fail(FUNDAL_ERR_NO_DEVICE, "there is no device {}: the {} back end has {}, numbered from 0", constant_text(device),
          backend.traits().name, backend.device_count());
   }
   return device;
@@ -90,6 +91,10 @@ int Runtime::device_in_force() {
 }
 
 void Runtime::initialise(int local_rank, unsigned flags) {
+  require_flags(flags, FUNDAL_INIT_REQUIRE_DEVICE | FUNDAL_INIT_OFFLOAD_LOOPS | FUNDAL_INIT_KEEP_DEVICE);
+  if (local_rank >= FUNDAL_INIT_REQUIRE_DEVICE) {
+    fail(FUNDAL_ERR_INVALID_ARGUMENT, "local_rank={} is not a rank on a node", constant_text(local_rank));
+  }
   if (local_rank < 0) fail(FUNDAL_ERR_INVALID_ARGUMENT, "local_rank={} is negative", local_rank);
   initialised = true;
   const std::string required_by =

@@ -10,10 +10,23 @@ namespace {
 
 constexpr std::size_t kMostRetired = 64;
 
+// CUDA's and HIP's values, which programs that call them too pass to us.
+constexpr unsigned kVendorNonBlocking = 1;
+constexpr unsigned kVendorBlockingSync = 1;
+constexpr unsigned kVendorNoTiming = 2;
+
+unsigned translated(unsigned flags, unsigned vendor_flag, unsigned our_flag) {
+  return (flags & vendor_flag) != 0 ? (flags & ~vendor_flag) | our_flag : flags;
+}
+
 }  // namespace
 
 fundal_stream Streams::create_stream(unsigned flags, int priority) {
+  if (flags == kVendorNonBlocking) flags = FUNDAL_STREAM_NON_BLOCKING;
   require_flags(flags, FUNDAL_STREAM_NON_BLOCKING);
+  if (priority == FUNDAL_STREAM_NON_BLOCKING) {
+    fail(FUNDAL_ERR_INVALID_ARGUMENT, "priority={} is a flag; flags come first", constant_text(priority));
+  }
   const int device = device_choice_.current();
   waits_.note_use(device);
   const PriorityRange range = backend_.priority_range(device);
@@ -88,6 +101,10 @@ void Streams::wait(fundal_stream stream, fundal_event event) {
 }
 
 fundal_event Streams::create_event(unsigned flags) {
+  if (flags <= (kVendorBlockingSync | kVendorNoTiming)) {
+    flags = translated(flags, kVendorBlockingSync, FUNDAL_EVENT_BLOCKING_SYNC);
+    flags = translated(flags, kVendorNoTiming, FUNDAL_EVENT_NO_TIMING);
+  }
   require_flags(flags, FUNDAL_EVENT_BLOCKING_SYNC | FUNDAL_EVENT_NO_TIMING);
   const int device = device_choice_.current();
   NativeEvent native = pools_.with_room([&] { return backend_.create_event(device, flags); });

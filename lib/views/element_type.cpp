@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "base/constants.hpp"
 #include "base/text.hpp"
 
 namespace fundal {
@@ -21,7 +22,8 @@ constexpr std::array kTypes{ElementType{"int8", Number::int8, 1, 1},
 ElementType checked_type(fundal_type type, std::string_view role) {
   if (type == FUNDAL_TYPE_OTHER) fail(FUNDAL_ERR_INVALID_ARGUMENT, "the {} is not of a numeric type", role);
   if (type < FUNDAL_TYPE_INT8 || type > FUNDAL_TYPE_COMPLEX_REAL64) {
-    fail(FUNDAL_ERR_INVALID_ARGUMENT, "the {} has type {}, which is not one of the FUNDAL_TYPE_ constants", role, type);
+    fail(FUNDAL_ERR_INVALID_ARGUMENT, "the {} has type {}, which is not one of the FUNDAL_TYPE_ constants", role,
+         constant_text(type));
   }
   return kTypes.at(static_cast<std::size_t>(type - FUNDAL_TYPE_INT8));
 }
@@ -42,8 +44,9 @@ ElementType checked_type(const View& view, fundal_type type, std::string_view ro
 }
 
 std::optional<ElementType> checked_op(int op, const View& view, fundal_type type, std::string_view role) {
+  if (op == FUNDAL_OP_MAXABS) fail(FUNDAL_ERR_INVALID_ARGUMENT, "op={} is for reductions alone", constant_text(op));
   if (op < FUNDAL_OP_REPLACE || op > FUNDAL_OP_MAX) {
-    fail(FUNDAL_ERR_INVALID_ARGUMENT, "op={} is not one of the FUNDAL_OP_ constants", op);
+    fail(FUNDAL_ERR_INVALID_ARGUMENT, "op={} is not one of the FUNDAL_OP_ constants", constant_text(op));
   }
   if (op == FUNDAL_OP_REPLACE) return std::nullopt;
   const ElementType found = checked_type(view, type, role);

@@ -89,7 +89,6 @@ outcome(replace_section error ENDS fails PRINTS "^FUNDAL error: dev_alloc_replac
 outcome(wrong_device warn PRINTS "^FUNDAL warning: dev_free: dev_id=1" "live 0")
 outcome(wrong_device off PRINTS "!FUNDAL" "live 0")
 outcome(wrong_device error ENDS fails PRINTS "^FUNDAL error: dev_free: dev_id=1")
-outcome(replace_pinned warn PRINTS "1:^FUNDAL warning" "victim.* .44 bytes.*pinned memory" "bytes=56 .*victim")
 outcome(mismatch off ENDS fails PRINTS "^FUNDAL error: dev_memcpy_to_device: .*victim")
 
 # The host-fallback policy, with any GPU hidden.

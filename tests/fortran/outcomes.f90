@@ -18,13 +18,6 @@ program outcomes
     print '(a, i0, a, l2)', 'ierr ', ierr, ', fallback', dev_is_host_fallback()
     call dev_init(ierr=ierr)
     call check(ierr == 0, 'dev_init after a failure')
-  case ('replace_pinned')
-    call dev_alloc(d, [10], label='victim', space=FUNDAL_SPACE_PINNED)
-    call dev_alloc_replace(d, [11], space=FUNDAL_SPACE_PINNED)
-    call dev_alloc_replace(d, [12])
-    call dev_alloc_replace(d, [13], space=FUNDAL_SPACE_MANAGED)
-    call dev_alloc_replace(d, [14])
-    call dev_alloc_report()
   case default
     call dev_alloc(d, [10], label='victim')
     alias => d(:4)

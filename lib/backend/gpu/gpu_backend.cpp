@@ -124,7 +124,8 @@ class GpuBackend final : public Backend, private Engine {
   NativeStream create_stream(int device, unsigned flags, int priority) override {
     const auto scope = on(device);
     GPU(Stream_t) stream = nullptr;
-    check(GPU(StreamCreateWithPriority)(&stream, flags, priority), "creating a stream");
+    const unsigned vendor_flags = (flags & FUNDAL_STREAM_NON_BLOCKING) != 0 ? GPU(StreamNonBlocking) : 0;
+    check(GPU(StreamCreateWithPriority)(&stream, vendor_flags, priority), "creating a stream");
     return stream;
   }
 
@@ -151,7 +152,9 @@ class GpuBackend final : public Backend, private Engine {
   NativeEvent create_event(int device, unsigned flags) override {
     const auto scope = on(device);
     GPU(Event_t) event = nullptr;
-    check(GPU(EventCreateWithFlags)(&event, flags), "creating an event");
+    const unsigned vendor_flags = ((flags & FUNDAL_EVENT_BLOCKING_SYNC) != 0 ? GPU(EventBlockingSync) : 0) |
+                                  ((flags & FUNDAL_EVENT_NO_TIMING) != 0 ? GPU(EventDisableTiming) : 0);
+    check(GPU(EventCreateWithFlags)(&event, vendor_flags), "creating an event");
     return event;
   }
 
