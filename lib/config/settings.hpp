@@ -40,6 +40,7 @@ struct Settings {
   int emulated_devices = 2;
   std::optional<bool> gpu_aware_mpi;
   bool direct_exchange = true;
+  Amount snapshot_memory{.percent = 25};  // a share is of the node's free memory, for all its ranks together
 
   // The variable, as NAME=value, by which the user asks the compiler's runtime for that side; empty if there is none.
   std::string host_requested_by;
@@ -58,6 +59,7 @@ struct Settings {
   bool mvapich_rocm = false;
   // The process's rank on its node, as the launcher gives it before MPI has started.
   std::optional<int> local_rank;
+  std::optional<int> local_ranks;  // how many the node has
 
   // Each FUNDAL_* variable as it is in force, for people to read.
   std::vector<std::string> summary;

@@ -1,12 +1,10 @@
 #include "system/workers.hpp"
 
-#include <pthread.h>
-
 #include <algorithm>
-#include <csignal>
 
 #include "base/cleanup.hpp"
 #include "system/cores.hpp"
+#include "system/threads.hpp"
 
 namespace fundal {
 namespace {
@@ -72,22 +70,11 @@ void Workers::hire(std::size_t count, std::unique_lock<std::mutex>& lock) {
   const cpu_set_t cores = process_cores();
   lock.lock();
 
-  // New threads inherit the mask. The program's signal handlers expect the program's threads.
-  sigset_t blocked;
-  sigset_t previous;
-  sigfillset(&blocked);
-  sigdelset(&blocked, SIGSEGV);
-  sigdelset(&blocked, SIGBUS);
-  pthread_sigmask(SIG_BLOCK, &blocked, &previous);
   // At the system's thread limit, the copy makes do with fewer.
   best_effort([&] {
-    while (staff_.size() < count) {
-      // Not by the thread itself, which would first have to get a turn on the core that its maker is bound to.
-      pthread_setaffinity_np(staff_.emplace_back(&Workers::serve, this, generation_).native_handle(), sizeof cores,
-                             &cores);
-    }
+    staff_.reserve(count);
+    while (staff_.size() < count) staff_.push_back(start_thread(cores, [this, born = generation_] { serve(born); }));
   });
-  pthread_sigmask(SIG_SETMASK, &previous, nullptr);
 }
 
 void Workers::serve(unsigned generation) {

@@ -7,9 +7,17 @@
 namespace fundal {
 namespace {
 
-using BoxAxes = std::span<const Span>;
-
 Span common(Span a, Span b) { return {std::max(a.begin, b.begin), std::min(a.end, b.end)}; }
+
+Span part_of(int64_t points, int64_t parts, int64_t part, bool extra_first) {
+  const int64_t extra = points % parts;
+  const auto begin_of = [&](int64_t k) {
+    return k * (points / parts) + (extra_first ? std::min(k, extra) : std::max<int64_t>(k - (parts - extra), 0));
+  };
+  return {begin_of(part), begin_of(part + 1)};
+}
+
+}  // namespace
 
 bool meet(BoxAxes a, BoxAxes b) {
   return std::ranges::equal(a, b, [](Span along_a, Span along_b) { return common(along_a, along_b).size() > 0; });
@@ -28,22 +36,11 @@ int64_t cells_in(BoxAxes box) {
   return cells;
 }
 
-// "[1:4,5:8]"
 std::string box_text(BoxAxes box) {
   std::string result;
   for (const Span along : box) result += text("{}{}:{}", result.empty() ? "[" : ",", along.begin, along.end - 1);
   return result + "]";
 }
-
-Span part_of(int64_t points, int64_t parts, int64_t part, bool extra_first) {
-  const int64_t extra = points % parts;
-  const auto begin_of = [&](int64_t k) {
-    return k * (points / parts) + (extra_first ? std::min(k, extra) : std::max<int64_t>(k - (parts - extra), 0));
-  };
-  return {begin_of(part), begin_of(part + 1)};
-}
-
-}  // namespace
 
 GlobalBox box_from_bounds(int dims, const int64_t* lower, const int64_t* upper) {
   if (dims < 1 || dims > FUNDAL_MAX_RANK) {

@@ -10,6 +10,14 @@ namespace fundal {
 
 // Along each axis, the indices from `begin` up to `end`.
 using GlobalBox = std::vector<Span>;
+using BoxAxes = std::span<const Span>;
+
+bool meet(BoxAxes a, BoxAxes b);
+GlobalBox intersection(BoxAxes a, BoxAxes b);
+int64_t cells_in(BoxAxes box);
+
+// "[1:4,5:8]"
+std::string box_text(BoxAxes box);
 
 // Refuses absurd bounds. They are inclusive.
 GlobalBox box_from_bounds(int dims, const int64_t* lower, const int64_t* upper);
