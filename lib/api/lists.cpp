@@ -5,9 +5,18 @@
 using namespace fundal;
 
 fundal_status fundal_index_create(fundal_index* index, const fundal_view* positions, int first) {
-  return guarded(__func__, [&](Runtime& runtime) {
+  return submitted(__func__, nullptr, [&](Runtime& runtime, Submission& call) {
     fundal_index& result = required(index, "index");
-    result = runtime.indices.add(std::make_shared<Index>(runtime.copier, required(positions, "positions"), first));
+    result = runtime.indices.add(Index::of_positions(call, required(positions, "positions"), first));
+  });
+}
+
+fundal_status fundal_index_select(fundal_index* index, int64_t* count, const fundal_view* mask, fundal_stream stream) {
+  return submitted(__func__, stream, [&](Runtime& runtime, Submission& call) {
+    fundal_index& result = required(index, "index");
+    const std::shared_ptr<Index> list = Index::of_mask(call, required(mask, "mask"));
+    result = runtime.indices.add(list);
+    if (count != nullptr) *count = list->size();
   });
 }
 

@@ -16,6 +16,9 @@
 //   barrier()            between steps that read each other's writes
 //   shared()             the block's shared memory, aligned to a line, with undefined contents
 //   add_atomically(word, value)   for 32 bits of shared memory; returns what was there
+//   add_in_memory(address, value), swap_if_equal(address, expected, value)   atomic for 32 or 64 unsigned bits outside
+//                        the block; they return what was there
+//   wait_for_value(address, value)   until blocks that have already begun bring those 32 bits to the value
 //   reach(address)       the address to use for memory outside the block
 //   prefetch(address)    a hint to bring that sector into the cache
 //   fetch_chunk(to, from, bytes), wait_for_chunks()   copies into shared memory, in the background if the GPU can

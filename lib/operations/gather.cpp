@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "kernels/kernel_list.hpp"
+#include "kernels/lists/plain_scatter.hpp"
 #include "operations/index.hpp"
 #include "views/boxes.hpp"
 #include "views/overlap.hpp"
@@ -11,6 +12,10 @@ namespace {
 
 // Kernels number their words with 32 bits.
 constexpr int64_t kMostWordsPerLaunch = int64_t{1} << 30;
+
+// On a CPU, a sort costs about as much as this many plain loops. Groups repay it only if several threads share them.
+constexpr int64_t kPlainWordsPerSort = 16;
+constexpr int kFewestThreadsForGroups = 4;
 
 void require_shapes(const View& listed, const char* listed_role, const View& indexed, Positions positions) {
   positions.index.require_within(indexed, positions.axis);
@@ -24,6 +29,20 @@ bool suit_one_kernel(const Submission& call, const Operand& dst, const Operand& 
   const StridedCopy written = simplified(dst.view, dst.view);
   const StridedCopy read = simplified(src.view, src.view);
   return overlap(written, Side::dst, read, Side::dst) == Overlap::no && call.are_within_reach(dst, src);
+}
+
+// Whether this scatter is best done as the plain loop. If so, it is counted towards a sort.
+bool takes_plain_loop(const Runner& runner, Index& index, int64_t words_per_entry) {
+  const bool is_captured = runner.queue() && runner.queue()->capture != 0;
+  if (!runner.is_cpu() || is_captured || index.is_wide() || words_per_entry > kPlainWordsPerSort) return false;
+  return runner.cpu_threads() < kFewestThreadsForGroups ||
+         index.count_plain_words(words_per_entry) <= kPlainWordsPerSort;
+}
+
+// Reals are not among these even for extremes, where the order decides between zeros and between NaNs.
+bool takes_atomics(const Runner& runner, const Index& index, const Operand& dst, std::optional<ElementType> type) {
+  return !runner.is_cpu() && type && (type->number == Number::int32 || type->number == Number::int64) &&
+         dst.place().space == Space::device && !index.is_wide() && !index.is_grouped();
 }
 
 void launch_index_kernel(Submission& call, const Operand& dst, const Operand& src, Positions positions, Index::Use use,
@@ -44,7 +63,21 @@ void launch_index_kernel(Submission& call, const Operand& dst, const Operand& sr
     const int word = combined_type ? combined_type->number_bytes : narrow<int>(lowest_bit(alignments));
     plan.form = combined_type ? kWordForms + static_cast<int>(combined_type->number) : form_of_word(word);
 
-    const Index::Groups groups = positions.index.groups(use, runner, call.services().executor);
+    Index& index = positions.index;
+    Executor& executor = call.services().executor;
+    if (use != Index::Use::gather && takes_plain_loop(runner, index, others.bytes() / word)) {
+      // A list that is left out has no repeats, so the kernel can do it.
+      if (const std::byte* const list = index.groups(Index::Use::gather, runner, executor).lists.sources) {
+        plan.others = plan_walk(others, word, Side::dst);
+        scatter_plainly(plan, narrow<int>(others.bytes() / word),
+                        {reinterpret_cast<const std::int32_t*>(list), static_cast<std::size_t>(index.size())},
+                        others.dst, others.src);
+        return;
+      }
+    }
+
+    const bool is_atomic = takes_atomics(runner, index, dst, combined_type);
+    const Index::Groups groups = index.groups(is_atomic ? Index::Use::gather : use, runner, executor);
     const Boxes boxes(others, Side::dst, kMostWordsPerLaunch);
     for (int64_t number = 0; number < boxes.count(); ++number) {
       const StridedCopy box = boxes[number];
@@ -56,9 +89,53 @@ void launch_index_kernel(Submission& call, const Operand& dst, const Operand& sr
       for (plan.first_group = 0; plan.first_group < groups.count; plan.first_group += plan.groups.value()) {
         plan.groups = Divisor(std::min(most_groups, groups.count - plan.first_group));
         plan.words = narrow<int>(plan.groups.value() * words_per_group);
-        runner.launch({IndexKernel{plan, groups.lists, box.dst, box.src}});
+        runner.launch(is_atomic ? Kernel{AtomicScatterKernel{plan, groups.lists.sources, box.dst, box.src}}
+                                : Kernel{IndexKernel{plan, groups.lists, box.dst, box.src}});
       }
     }
+  });
+}
+
+// The plan for a gather that removes items from an array, if the close-up kernel can do it.
+std::optional<CloseUpKernel> plan_close_up(const View& dst, const View& src, Positions positions) {
+  const int axis = positions.axis;
+  if (dst.data != src.data || !positions.index.rises() || positions.index.is_wide()) return std::nullopt;
+  const int64_t stride = src.stride[axis];
+  const StridedCopy item = simplified(with_extent(dst, axis, 1), with_extent(src, axis, 1));
+  const Axis columns = item.axes.empty() ? Axis{1, 0, 0} : item.axes[0];
+  const bool are_alike = dst.stride[axis] == stride && columns.dst_stride == columns.src_stride;
+  const bool are_apart = stride >= item.run && (columns.extent == 1 || columns.dst_stride >= stride * src.extent[axis]);
+  if (dst.extent[axis] < 2 || item.axes.size() > 1 || !are_alike || !are_apart) return std::nullopt;
+
+  const auto word = narrow<int>(lowest_bit(item.word_size() | stride));
+  const int64_t item_words = item.run / word;
+  const int64_t tiles = ceil_div(dst.extent[axis] * item_words, CloseUpKernel::kTileWords);
+  if (item_words > kMostWordsPerLaunch || tiles * columns.extent > kMostWordsPerLaunch) return std::nullopt;
+  return CloseUpKernel{.array = item.dst,
+                       .word_bytes = word,
+                       .item_words = Divisor(item_words),
+                       .item_stride = stride,
+                       .items = dst.extent[axis],
+                       .columns = narrow<int>(columns.extent),
+                       .column_stride = columns.dst_stride,
+                       .tiles = narrow<int>(tiles),
+                       .positions = nullptr,
+                       .counters = nullptr};
+}
+
+void close_up(Submission& call, const Operand& array, Index& index, CloseUpKernel kernel) {
+  const int64_t count = kernel.blocks() + 1;
+  constexpr std::array<std::byte, sizeof(std::uint32_t)> kZero{};
+  const Operand counters =
+      call.temporary(dense_view(nullptr, kZero.size(), 1, &count), FUNDAL_TYPE_OTHER, array.endpoint);
+  call.fill(counters, kZero);
+  call.launch({array.endpoint, array.endpoint}, [&](const Runner& runner) {
+    const std::byte* const list = index.groups(Index::Use::gather, runner, call.services().executor).lists.sources;
+    if (list == nullptr) return;  // every item is in its place
+    kernel.array = runner.address(kernel.array, array.place());
+    kernel.positions = reinterpret_cast<const std::int32_t*>(list);
+    kernel.counters = reinterpret_cast<std::uint32_t*>(runner.address(counters.view.data, counters.place()));
+    runner.launch({kernel});
   });
 }
 
@@ -73,6 +150,10 @@ void gather(Submission& call, const Operand& dst, const Operand& src, Positions 
     return;
   }
   call.services().executor.require_capturable({dst.endpoint, src.endpoint}, call.stream());
+  if (const std::optional<CloseUpKernel> kernel = plan_close_up(dst.view, src.view, positions)) {
+    close_up(call, src, positions.index, *kernel);
+    return;
+  }
   const Operand gathered = call.temporary(dst.view, dst.type, src.endpoint);
   launch_index_kernel(call, gathered, src, positions, Index::Use::gather, FUNDAL_OP_REPLACE);
   call.copy(dst, gathered);

@@ -60,6 +60,9 @@ class Executor final : public MemoryAccess {
   enum class Return { when_queued, when_done };
   void run_kernels(Endpoints ends, OptionalStream stream, Return when, const std::function<void(const Runner&)>& work);
 
+  // For kernels on the library's own memory, whose order is the caller's concern. Without a queue, they run at once.
+  [[nodiscard]] Runner runner_on(OptionalStream queue) const { return {backend_, pools_, workers_, queue, false}; }
+
   void set_bytes(Place place, std::span<std::byte> memory, std::byte value) override {
     fill({memory.data(), memory.data(), std::ssize(memory)}, {place}, {&value, 1}, std::nullopt);
   }

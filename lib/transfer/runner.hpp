@@ -22,6 +22,7 @@ class Runner {
 
   // Whether a block's threads take turns on a core, where one of them would do the work faster.
   [[nodiscard]] bool is_cpu() const { return !queue_ || !backend_.traits().has_own_memory; }
+  [[nodiscard]] int cpu_threads() const { return workers_.threads(); }
 
   // The address by which these kernels know some memory.
   [[nodiscard]] std::byte* address(const void* memory, Place place) const {

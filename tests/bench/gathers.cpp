@@ -1,4 +1,6 @@
-// Gathers and scatters by a list that has been prepared.
+// Gathers and scatters by a list that has been prepared, and the making of lists.
+#include <bit>
+
 #include "groups.hpp"
 #include "reals.hpp"
 
@@ -56,6 +58,91 @@ void gathers(Bench& bench) {
       add_row("gather", picked, [&] { must(fundal_gather(&dst, &src, index, 0, stream)); }, &VendorCalls::gather);
     }
   }
+}
+
+namespace {
+
+constexpr int kFreshCount = 8 * MiB;
+constexpr int kMaskCount = 16 * MiB;
+
+struct Selection : Owned<fundal_index, fundal_index_destroy> {
+  Selection(int64_t* count, const fundal_view& mask, fundal_stream stream)
+      : Owned(fundal_index_select, count, &mask, stream) {}
+};
+
+// On a GPU the baseline is CUB's sort and a kernel of atomicAdd, and elsewhere the plain loop.
+void time_first_scatter(Bench& bench, int repeats) {
+  std::vector<int> positions(kFreshCount);
+  for (int k = 0; k < kFreshCount; ++k) positions[unsigned_size(k)] = k / repeats;
+  std::ranges::shuffle(positions, std::mt19937_64(1));  // NOLINT(cert-msc32-c,cert-msc51-cpp): the same in every run
+  const int extent = kFreshCount / repeats;
+  const std::vector<double> values = reals_spanning(10, kFreshCount);
+  std::vector<double> sums(unsigned_size(extent));
+  const auto plain_loop = [&] {
+    for (std::size_t k = 0; k < positions.size(); ++k) sums[unsigned_size(positions[k])] += values[k];
+  };
+
+  const Memory list(int64_t{4} * kFreshCount);
+  const Memory source(int64_t{8} * kFreshCount);
+  const Memory result(int64_t{8} * extent);
+  const Memory sorted(2 * list.size());
+  const int* const keys = uploaded(list, positions);
+  const double* const from = uploaded(source, values);
+  uploaded(result, sums);
+  const Stream stream;
+  const auto ours = [&, dst = dense(result.data(), 8, {extent}), src = dense(from, 8, {kFreshCount})] {
+    const Index index(dense(keys, 4, {kFreshCount}), 0);
+    must(fundal_scatter(&dst, &src, index, 0, FUNDAL_OP_SUM, FUNDAL_TYPE_REAL64, stream));
+    stream.sync();
+  };
+  const auto with_cub = [&] {
+    int* const halves = reinterpret_cast<int*>(sorted.data());
+    const auto bits = static_cast<int>(std::bit_width(unsigned_size(extent - 1)));
+    bench.vendor->sort(halves, halves + kFreshCount, keys, reinterpret_cast<const int*>(from), kFreshCount, bits,
+                       stream.native());
+    bench.vendor->add_atomically(reinterpret_cast<double*>(result.data()), from, keys, kFreshCount, stream.native());
+    stream.sync();
+  };
+
+  const std::string name = "8M shuffled positions and a sum of " + std::to_string(repeats);
+  ours();
+  plain_loop();
+  verify(name, result.data(), dense(sums.data(), 8, {extent}));
+  const Seconds seconds = time_calls(ours, bench.vendor != nullptr ? Action(with_cub) : Action(plain_loop));
+  bench.report.add_time(name, seconds.ours, seconds.baseline);
+}
+
+void time_selection(Bench& bench, int percent) {
+  std::mt19937_64 random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp): the same in every run
+  std::vector<int> flags(kMaskCount);
+  for (int& flag : flags) flag = static_cast<int>(random() % 100) < percent ? 1 : 0;
+  const Memory mask(int64_t{4} * kMaskCount);
+  const Memory result(mask.size());
+  const int* const on_device = uploaded(mask, flags);
+  const fundal_view view = dense(on_device, 4, {kMaskCount});
+  const Stream stream;
+  int64_t count = 0;
+  int64_t cub_count = 0;
+  const Seconds seconds = time_calls([&] { const Selection index(&count, view, stream); },
+                                     [&] {
+                                       cub_count = bench.vendor->select(reinterpret_cast<int*>(result.data()),
+                                                                        on_device, kMaskCount, stream.native());
+                                     },
+                                     9, 10);
+  const std::string name = "select " + std::to_string(percent) + "% of 16M";
+  if (count != cub_count) throw std::runtime_error("wrong result in " + name);
+  bench.report.add_time(name, seconds.ours, seconds.baseline);
+}
+
+}  // namespace
+
+void fresh_indices(Bench& bench) {
+  if (bench.vendor != nullptr && !has_peers(bench, "indices")) return;
+  bench.report.begin_group(
+      "indices", bench.vendor != nullptr ? "CUB's sort and a kernel of atomicAdd, or CUB's selection" : "a plain loop");
+  for (const int repeats : {1, 8, 512}) time_first_scatter(bench, repeats);
+  if (bench.vendor == nullptr) return;
+  for (const int percent : {2, 50, 98}) time_selection(bench, percent);
 }
 
 }  // namespace bench

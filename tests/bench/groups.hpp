@@ -58,6 +58,7 @@ void converting_copies(Bench& bench);
 void converting_download(Bench& bench);
 void reductions(Bench& bench);
 void gathers(Bench& bench);
+void fresh_indices(Bench& bench);
 void resizing(Bench& bench);
 void allocation(Bench& bench);
 void memory_overhead(Bench& bench);

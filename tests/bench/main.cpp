@@ -45,6 +45,7 @@ constexpr std::array kGroups{Group{"shapes", listed_permutations, false},
                              Group{"output", converting_download, true},
                              Group{"reductions", reductions, true},
                              Group{"gathers", gathers, true},
+                             Group{"indices", fresh_indices, false},
                              Group{"resizing", resizing, true}};
 
 struct Options {

@@ -9,9 +9,12 @@
 #ifndef FUNDAL_HIP
 #include <thrust/execution_policy.h>
 #include <thrust/gather.h>
+#include <thrust/iterator/counting_iterator.h>
 #include <thrust/scatter.h>
 
+#include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_reduce.cuh>
+#include <cub/device/device_select.cuh>
 #endif
 
 namespace bench {
@@ -134,8 +137,29 @@ class Calls final : public VendorCalls {
   double reduce(int, const double*, int, void*) override { throw std::logic_error("CUB needs CUDA"); }
   void gather(double*, const double*, const int*, int, void*) override { throw std::logic_error("Thrust needs CUDA"); }
   void scatter(double*, const double*, const int*, int, void*) override { throw std::logic_error("Thrust needs CUDA"); }
+  void sort(int*, int*, const int*, const int*, int, int, void*) override { throw std::logic_error("CUB needs CUDA"); }
+  int select(int*, const int*, int, void*) override { throw std::logic_error("CUB needs CUDA"); }
 #else
   bool has_peers() override { return true; }
+
+  void sort(int* sorted_keys, int* sorted_values, const int* keys, const int* values, int count, int bits,
+            void* stream) override {
+    std::size_t bytes = 128 << 20;
+    static void* const space = allocate(bytes);
+    check(cub::DeviceRadixSort::SortPairs(space, bytes, keys, sorted_keys, values, sorted_values, count, 0, bits,
+                                          on(stream)));
+  }
+
+  int select(int* positions, const int* mask, int count, void* stream) override {
+    std::size_t bytes = 16 << 20;
+    static void* const space = allocate(bytes);
+    static int* selected = nullptr;
+    if (selected == nullptr) check(cudaMallocHost(&selected, sizeof(int)));
+    check(cub::DeviceSelect::Flagged(space, bytes, thrust::counting_iterator<int>(0), mask, positions, selected, count,
+                                     on(stream)));
+    check(cudaStreamSynchronize(on(stream)));
+    return *selected;
+  }
 
   // At its best: the work space is kept, and the result goes straight to pinned memory.
   double reduce(int reduction, const double* values, int count, void* stream) override {

@@ -54,6 +54,11 @@ class VendorCalls {
   virtual void scatter(double* dst, const double* src, const int* positions, int count, void* stream) = 0;
   virtual void add_atomically(double* dst, const double* src, const int* positions, int count, void* stream) = 0;
 
+  // CUB on int32, with its work space kept. The sort looks at the low `bits`; the selection waits for its count.
+  virtual void sort(int* sorted_keys, int* sorted_values, const int* keys, const int* values, int count, int bits,
+                    void* stream) = 0;
+  virtual int select(int* positions, const int* mask, int count, void* stream) = 0;
+
   // What a solver would write: a thread for each ghost cell, in the order of memory.
   virtual void fill_ghost_cells(const BlockMesh& mesh, void* stream) = 0;
 

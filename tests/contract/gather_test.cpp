@@ -96,7 +96,7 @@ TEMPLATE_TEST_CASE("Random views are gathered and scattered as by a plain loop, 
   }
 }
 
-TEST_CASE("A list of millions, which is taken in passes, still combines in its own order", "[views][bulk]") {
+TEST_CASE("A list of millions still combines in its own order", "[views][bulk]") {
   constexpr int64_t kCount = 4'300'000;
   RandomViews random(seed());
   std::vector<int64_t> positions(kCount);
@@ -162,6 +162,8 @@ TEST_CASE("A scatter with a bad list, axis, op or shape names the array and chan
                  {"entry 2", "position 11", "shape [10]", "has 10 along dim=1", "nodes"});
   expect_failure(scatter_by(Index(std::vector{1, 2})), 107, {"[3]", "[2]", "nodes"});
   expect_failure(scatter_by(good, 1), 108, {"dim=2", "nodes"});
+  expect_failure(scatter_by(good, FUNDAL_OP_MAX - 1), 108, {"wrong place", "op=FUNDAL_OP_MAX"});
+  expect_failure(scatter_by(good, FUNDAL_OP_SUM), 108, {"wrong place"});
   expect_failure(scatter_by(good, 0, 4), 108, {"op=4", "nodes"});
   expect_failure(scatter_by(good, 0, FUNDAL_OP_MAX, FUNDAL_TYPE_COMPLEX_REAL32), 108, {"complex", "nodes"});
   expect_failure(scatter_by(good, 0, FUNDAL_OP_SUM, FUNDAL_TYPE_OTHER), 108, {"numeric"});

@@ -75,10 +75,36 @@ contains
     call check(all(back == host), 'repeated positions add up')
     call dev_gather(rows(:3, :, :), field(:, :2, :), list, ierr=ierr)
     call check_refused(ierr, FUNDAL_ERR_INVALID_ARGUMENT, 'dev_gather|entry 1|position 9|field')
+    call dev_scatter(field, rows, list, FUNDAL_OP_SUM, ierr=ierr)
+    call check_refused(ierr, FUNDAL_ERR_INVALID_ARGUMENT, 'dev_scatter|write op=FUNDAL_OP_SUM')
     call list%destroy()
     call dev_gather(rows, field, list, dim=2, ierr=ierr)
     call check_refused(ierr, FUNDAL_ERR_INVALID_ARGUMENT, 'destroyed|field')
+    call selections()
   end subroutine lists
+
+  subroutine selections()
+    logical, pointer :: mask_dev(:)
+    type(dev_index) :: list
+    integer :: picked(2), count
+    integer(int64) :: wide_count
+
+    call dev_alloc(mask_dev, lbounds=[-2], ubounds=[2], init_value=.false.)
+    call dev_fill(mask_dev(-1::3), .true.)
+    call list%select(mask_dev, count)
+    call dev_gather(picked, [10, 20, 30, 40, 50], list)
+    call check(count == 2 .and. all(picked == [20, 50]), 'selected positions count from 1, whatever the bounds')
+    call list%select(mask_dev(2:-2:-1))
+    call dev_gather(picked, [10, 20, 30, 40, 50], list)
+    call check(all(picked == [10, 40]), 'a second selection, of a reversed mask')
+    call list%select(logical([.true., .false., .true.], int8), wide_count)
+    call dev_gather(picked, [10, 20, 30], list)
+    call check(wide_count == 2 .and. all(picked == [10, 30]), 'a mask of bytes')
+    call list%select(mask_dev(1:0), count)
+    call check(count == 0, 'an empty mask')
+    call list%destroy()
+    call dev_free(mask_dev)
+  end subroutine selections
 
   subroutine twins()
     real(real64), pointer :: twin(:, :, :)

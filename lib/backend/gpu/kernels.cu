@@ -19,6 +19,26 @@ struct GpuBlock {
     return atomicAdd(&word, value);
   }
 
+  // The vendors' atomics know 64 bits only by this name.
+  template <class Bits>
+  using Native = std::conditional_t<sizeof(Bits) == 8, unsigned long long, unsigned>;
+
+  template <class Bits>
+  __device__ static Bits add_in_memory(Bits* address, Bits value) {
+    return atomicAdd(reinterpret_cast<Native<Bits>*>(address), Native<Bits>{value});
+  }
+
+  template <class Bits>
+  __device__ static Bits swap_if_equal(Bits* address, Bits expected, Bits value) {
+    return atomicCAS(reinterpret_cast<Native<Bits>*>(address), Native<Bits>{expected}, Native<Bits>{value});
+  }
+
+  __device__ static void wait_for_value(const volatile std::uint32_t* address, std::uint32_t value) {
+    while (*address != value) {
+    }
+    __threadfence();
+  }
+
   __device__ static std::byte* shared() {
     extern __shared__ __attribute__((aligned(kGpuLineBytes))) Chunk memory[];
     return reinterpret_cast<std::byte*>(memory);

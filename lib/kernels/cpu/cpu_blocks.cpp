@@ -30,6 +30,22 @@ class CpuBlock {
   static std::uint32_t add_atomically(std::uint32_t& word, std::uint32_t value) {
     return std::exchange(word, word + value);
   }
+
+  template <class Bits>
+  static Bits add_in_memory(Bits* address, Bits value) {
+    return __atomic_fetch_add(address, value, __ATOMIC_ACQ_REL);
+  }
+
+  template <class Bits>
+  static Bits swap_if_equal(Bits* address, Bits expected, Bits value) {
+    __atomic_compare_exchange_n(address, &expected, value, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
+    return expected;
+  }
+
+  static void wait_for_value(const std::uint32_t* address, std::uint32_t value) {
+    while (__atomic_load_n(address, __ATOMIC_ACQUIRE) != value) std::this_thread::yield();
+  }
+
   [[nodiscard]] std::byte* shared() const { return shared_; }
 
   template <class Value>

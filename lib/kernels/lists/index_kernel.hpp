@@ -89,6 +89,29 @@ class IndexedWords {
     store_all(dst, totals);
   }
 
+  // For integers, where other threads may have the same target.
+  template <class Value, class Block>
+  FUNDAL_DEVICE void combine_atomically(const Block& block, std::byte* dst, const std::byte* src) const {
+    using Bits = std::make_unsigned_t<Value>;
+    Value values[std::size_t{kCount}] = {};
+    load_single_entries(src, values);
+    FUNDAL_UNROLL
+    for (int w = 0; w < kCount; ++w) {
+      if (!exists(w)) continue;
+      auto* const target = reinterpret_cast<Bits*>(dst + places_.dst[w]);
+      if (plan_.combine == Combine::sum) {
+        block.add_in_memory(target, static_cast<Bits>(values[w]));
+        continue;
+      }
+      // An extreme only ever improves, so a value that loses to an old one loses to the newest.
+      for (Bits old = *target;
+           combined(plan_.combine, static_cast<Value>(old), values[w]) != static_cast<Value>(old);) {
+        const Bits found = block.swap_if_equal(target, old, static_cast<Bits>(values[w]));
+        old = found == old ? static_cast<Bits>(values[w]) : found;
+      }
+    }
+  }
+
   template <class Value>
   FUNDAL_DEVICE void combine_group(std::byte* dst, const std::byte* src) const {
     static_assert(kCount == 1);
@@ -189,6 +212,33 @@ struct IndexKernel {
       } else {
         words.template combine_group<NumberOfForm<kWork - kFirstGroupForm>>(to, from);
       }
+    };
+    block.each_thread(step, plan.words - first_word);
+  }
+};
+
+// Combines int32 or int64 by a narrow list that has not been sorted, since their order cannot matter.
+struct AtomicScatterKernel {
+  IndexPlan plan;  // each entry is a group
+  const std::byte* positions;
+  std::byte* dst;
+  const std::byte* src;
+
+  static constexpr int kForms = 2;
+  [[nodiscard]] int form() const { return plan.form - kWordForms - static_cast<int>(Number::int32); }
+  [[nodiscard]] int blocks() const { return narrow<int>(ceil_div(plan.words, int64_t{kIndexLoads} * kBlockThreads)); }
+  [[nodiscard]] static int shared_bytes() { return 0; }
+
+  template <int kForm, class Block>
+  FUNDAL_DEVICE void run(const Block& block, int number) const {
+    using Value = NumberOfForm<static_cast<int>(Number::int32) + kForm>;
+    const GroupLists lists{block.reach(positions)};
+    std::byte* const to = block.reach(dst);
+    const std::byte* const from = block.reach(src);
+    const int first_word = number * kIndexLoads * kBlockThreads;
+    const auto step = [&](int thread) {
+      const IndexedWords<std::int32_t, kIndexLoads> words(plan, lists, first_word + thread);
+      words.template combine_atomically<Value>(block, to, from);
     };
     block.each_thread(step, plan.words - first_word);
   }
