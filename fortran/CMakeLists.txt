@@ -70,8 +70,8 @@ endfunction()
 
 set(internal
   c_api.fypp text.f90 errors.f90 views.fypp class_views.fypp streams.fypp options.f90 devices.f90 accounts.f90 pointers.fypp
-  allocation.fypp resizing.fypp transfer.fypp assignment.fypp host_arrays.fypp batches.fypp lists.fypp reductions.fypp
-  graphs.f90 mirrors.fypp)
+  allocation.fypp resizing.fypp transfer.fypp assignment.fypp host_arrays.fypp batches.fypp lists.fypp
+  reduced_arrays.fypp reductions.fypp graphs.f90 mirrors.fypp)
 list(TRANSFORM internal PREPEND internal/fundal_)
 fundal_fortran_library(fundal-fortran fundal internal/fundal_variables.f90 fundal_env.f90 ${internal} fundal.f90)
 # libfundal.so defines those variables.

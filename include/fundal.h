@@ -510,12 +510,13 @@ fundal_status fundal_scatter(const fundal_view* dst, const fundal_view* src, fun
 
 /* ---- Reductions -------------------------------------------------------------------------------------------------- */
 
-/** These take integer and real arrays in any memory, and return when the result is in host memory. Its bits depend on
- * the values alone: not on their layout or order, the threads or the back end. Any NaN gives NaN. */
+/** These take integer and real arrays in any memory. A result's bits depend on the values alone: not on their layout or
+ * order, the threads or the back end. Any NaN gives NaN. A sum of integers that does not fit is refused; if it was
+ * queued, by the next call that waits. All but fundal_reduce_into return when the result is in host memory. */
 enum {
-  FUNDAL_REDUCE_SUM = 301, /**< of reals, exact and rounded once, and +0 if zero; of integers, an int64_t that wraps */
-  FUNDAL_REDUCE_MIN = 302, /**< -0 is below +0. With no elements, the largest finite value */
-  FUNDAL_REDUCE_MAX = 303, /**< with no elements, the lowest finite value, as for the next */
+  FUNDAL_REDUCE_SUM = 301,   /**< of reals, exact and rounded once, and +0 if zero; of integers, an int64_t */
+  FUNDAL_REDUCE_MIN = 302,   /**< -0 is below +0. With no elements, the largest finite value */
+  FUNDAL_REDUCE_MAX = 303,   /**< with no elements, the lowest finite value, as for the next */
   FUNDAL_REDUCE_MAXABS = 304 /**< the lowest integer counts as the largest */
 };
 
@@ -528,7 +529,7 @@ enum {
  * @param op FUNDAL_OP_SUM, FUNDAL_OP_MIN, FUNDAL_OP_MAX or FUNDAL_OP_MAXABS.
  * @param keep_count The number of kept axes.
  * @param keep Those axes, from 0 and in rising order.
- * @param times Factors of the source's type and rank, whose extents of 1 are repeated; may be null.
+ * @param times Factors of a real source's type and rank, whose extents of 1 are repeated; may be null.
  * @param stream Orders the call; null makes it blocking.
  */
 fundal_status fundal_reduce_into(const fundal_view* dst, fundal_type dst_type, const fundal_view* src,

@@ -96,31 +96,6 @@ fundal_status fundal_contiguous_checked(const fundal_view* view, const char* cal
  */
 fundal_status fundal_releasable_checked(const fundal_view* view, const char* call);
 
-/** A reduction before its result has been rounded. Those of several arrays, or of ranks, combine word by word: by
- * adding for FUNDAL_REDUCE_SUM, and otherwise by taking the larger. */
-enum { FUNDAL_PARTIAL_WORDS = 72 };
-typedef struct fundal_partial {
-  int64_t words[FUNDAL_PARTIAL_WORDS];
-} fundal_partial;
-
-/** The first half of fundal_reduce.
- * @param partial Receives the unrounded result.
- * @param reduction A FUNDAL_REDUCE_ constant.
- * @param array The array.
- * @param type A FUNDAL_TYPE_ constant, for the elements.
- * @param stream Orders the call; null makes it blocking.
- */
-fundal_status fundal_reduce_partly(fundal_partial* partial, int reduction, const fundal_view* array, fundal_type type,
-                                   fundal_stream stream);
-
-/** The second half of fundal_reduce.
- * @param result Receives the result, in host memory.
- * @param reduction A FUNDAL_REDUCE_ constant.
- * @param partial The unrounded result.
- * @param type A FUNDAL_TYPE_ constant, for the elements.
- */
-fundal_status fundal_reduce_finish(void* result, int reduction, const fundal_partial* partial, fundal_type type);
-
 /** Makes "call: detail" the thread's last error and returns `status`. A null detail keeps the last error's own.
  * @param status The status to return.
  * @param call The name that messages give the call.

@@ -65,6 +65,7 @@ fundal_status fundal_sync() {
     runtime.waits.note_use(runtime.device_choice.current());
     runtime.waits.for_device(FUNDAL_ALL_DEVICES);
     runtime.pools.shrink();
+    runtime.late_failures.report();
   });
 }
 

@@ -37,11 +37,17 @@ fundal_status fundal_stream_native(fundal_stream stream, void** native) {
 }
 
 fundal_status fundal_stream_sync(fundal_stream stream) {
-  return guarded(__func__, [&](Runtime& runtime) { runtime.streams.sync(stream); });
+  return guarded(__func__, [&](Runtime& runtime) {
+    runtime.streams.sync(stream);
+    runtime.late_failures.report();
+  });
 }
 
 fundal_status fundal_stream_query(fundal_stream stream, int* done) {
-  return guarded(__func__, [&](Runtime& runtime) { required(done, "done") = runtime.streams.is_idle(stream) ? 1 : 0; });
+  return guarded(__func__, [&](Runtime& runtime) {
+    required(done, "done") = runtime.streams.is_idle(stream) ? 1 : 0;
+    if (*done != 0) runtime.late_failures.report();
+  });
 }
 
 fundal_status fundal_stream_wait(fundal_stream stream, fundal_event event) {
@@ -76,12 +82,17 @@ fundal_status fundal_event_record(fundal_event event, fundal_stream stream) {
 }
 
 fundal_status fundal_event_sync(fundal_event event) {
-  return guarded(__func__, [&](Runtime& runtime) { runtime.streams.sync(event); });
+  return guarded(__func__, [&](Runtime& runtime) {
+    runtime.streams.sync(event);
+    runtime.late_failures.report();
+  });
 }
 
 fundal_status fundal_event_query(fundal_event event, int* done) {
-  return guarded(__func__,
-                 [&](Runtime& runtime) { required(done, "done") = runtime.streams.is_complete(event) ? 1 : 0; });
+  return guarded(__func__, [&](Runtime& runtime) {
+    required(done, "done") = runtime.streams.is_complete(event) ? 1 : 0;
+    if (*done != 0) runtime.late_failures.report();
+  });
 }
 
 fundal_status fundal_event_elapsed(fundal_event start, fundal_event stop, double* seconds) {

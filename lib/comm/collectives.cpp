@@ -3,32 +3,36 @@
 #include <algorithm>
 #include <cstring>
 
+#include "base/required.hpp"
+#include "runtime/runtime.hpp"
+
 namespace fundal::mpi {
 
 void global_reduce(void* result, int reduction, const View* array, fundal_type type, const Communicator& comm,
                    fundal_stream stream) {
-  fundal_partial partial{};
-  const std::optional<Error> failure = failure_of([&] {
-    const View view = resolved(array, type, "array").view;
-    check(fundal_reduce_partly(&partial, reduction, &view, type, stream));
+  Runtime& running = runtime();
+  OptionalStream queue;
+  comm.together([&] { queue = running.streams.find(stream); });
+  Submission::run(running.services, queue, [&](Submission& call) {
+    int64_t number = 0;
+    std::optional<Reduction> checked;
+    comm.together([&] {
+      running.locator.require_host_memory(Span::at(&required(static_cast<std::byte*>(result), "result"), 1), "result");
+      const Operand source = call.source(required(array, "array"), type, "array");
+      const fundal_type wanted = result_type(reduction, type);
+      const auto bytes = static_cast<std::size_t>(reducible_type(wanted, false).number_bytes);
+      checked.emplace(call, Operand{{}, dense_view(&number, bytes, 0, nullptr), wanted}, source, reduction);
+    });
+    comm.require_alike({reduction, type}, "the reduction and the array's type");
+    running.reducer.run(call, *checked, [&](Submission&, const Operand& words, bool adds) {
+      Words on_host(static_cast<std::size_t>(element_count(words.view)));
+      const Operand copy{{}, dense_like(words.view, on_host.data()), words.type};
+      call.copy(copy, words);
+      comm.combine(on_host, adds ? MPI_SUM : MPI_MAX);
+      call.copy(words, copy);
+    });
+    std::memcpy(result, &number, checked->dst.view.element_size);
   });
-
-  // Ranks must agree before they may differ in MPI's operation. Extremes ride along, and need no second message.
-  const Words choices{reduction, type};
-  Words words{failure ? 1 : 0, choices[0], choices[1], -choices[0], -choices[1]};
-  const std::ptrdiff_t header = std::ssize(words);
-  if (reduction != FUNDAL_REDUCE_SUM) words.insert(words.end(), std::begin(partial.words), std::end(partial.words));
-  words.resize(static_cast<std::size_t>(header) + FUNDAL_PARTIAL_WORDS);
-  comm.combine(words, MPI_MAX);
-  if (words[0] != 0) comm.agree(failure);
-  if (words[1] != -words[3] || words[2] != -words[4]) comm.require_alike(choices, "the reduction and the array's type");
-
-  if (reduction == FUNDAL_REDUCE_SUM) {
-    comm.combine(partial.words, MPI_SUM);
-  } else {
-    std::copy(words.begin() + header, words.end(), partial.words);
-  }
-  check(fundal_reduce_finish(result, reduction, &partial, type));
 }
 
 int ranks_per_device(const Communicator& comm) {

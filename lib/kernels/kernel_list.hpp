@@ -6,6 +6,7 @@
 //   blocks()             the number of blocks, which may run in any order or at once
 //   shared_bytes()       the shared memory of each block, at most kMostSharedBytes
 //   kStartsEarly         optional: the body calls await_earlier_work itself, and may start before that work has ended
+//   kBlocksAtOnce        optional: how many blocks must fit on a multiprocessor, which limits their registers
 //   run<kForm>(block, number)   the body, for one block
 //
 // The body is an ordinary function, so the CPU runs the very code that a GPU does. Its `block` offers:
@@ -19,6 +20,10 @@
 //   add_in_memory(address, value), swap_if_equal(address, expected, value)   atomic for 32 or 64 unsigned bits outside
 //                        the block; they return what was there
 //   wait_for_value(address, value)   until blocks that have already begun bring those 32 bits to the value
+//   raise_in_memory(address, value)   an atomic maximum of 64 signed bits outside the block
+//   arrives_last(arrivals, blocks)   for one thread of each block, after a barrier. True in the last, whose block then
+//                        sees what the others wrote. The count is 0 before and after
+//   tally(number)        see reduce/tally.hpp
 //   reach(address)       the address to use for memory outside the block
 //   prefetch(address)    a hint to bring that sector into the cache
 //   fetch_chunk(to, from, bytes), wait_for_chunks()   copies into shared memory, in the background if the GPU can

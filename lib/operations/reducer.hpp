@@ -1,42 +1,42 @@
-// Sums, extremes and searches. See fundal_reduce and its neighbours.
+// Sums and extremes, of whole arrays and along their axes. Kernels finish them, so a stream need not wait.
 #pragma once
 
-#include "fundal_bindings.h"
-#include "operations/copier.hpp"
+#include <map>
+#include <mutex>
+
+#include "operations/reduction.hpp"
 
 namespace fundal {
 
-enum class Goal;
-struct Finding;
+// Combines unrounded results with those of other ranks, in place and in the order of the call's stream. `words` is a
+// dense list of int64, in the kind of memory that the work is done in. They combine one by one: by wrapping addition if
+// `adds`, and otherwise by taking the larger.
+using Combiner = std::function<void(Submission& call, const Operand& words, bool adds)>;
+
+struct Processor;
+
+// What the reducing kernels of a runner are planned for.
+Processor processor_of(const Runner& runner, Backend& backend);
 
 class Reducer {
  public:
-  Reducer(Backend& backend, Locator& locator, Executor& executor, Pools& pools)
-      : backend_(backend), locator_(locator), executor_(executor), pools_(pools) {}
+  Reducer();
 
-  fundal_partial reduce(int reduction, const View& array, fundal_type type, OptionalStream stream);
-  fundal_partial dot(View a, View b, fundal_type type, OptionalStream stream);
-  void find(int64_t* position, int what, const View& array, fundal_type type, OptionalStream stream);
-
-  static void finish(void* result, int reduction, const fundal_partial& partial, fundal_type type);
+  // With a stream, the work is queued if the GPU reaches all the arrays; otherwise it is over on return.
+  //
+  // A combiner is called once for each chunk of the destination. How often, and with how many words, depends only on
+  // the destination's shape, the source's type and the op. A sum that does not fit is refused after the last chunk.
+  void run(Submission& call, const Reduction& reduction, const Combiner& combiner = nullptr);
 
  private:
-  ElementType checked(const View& array, fundal_type type, bool must_be_real);
-  Endpoint where(const View& array) { return locator_.locate_side(span_of(array), "array", false).endpoint; }
+  class Work;
 
-  Finding search(const View& array, ElementType type, Goal goal, bool wants_position, OptionalStream stream);
-  fundal_partial add_up(const StridedCopy& sides, Endpoints ends, ElementType type, bool multiplies,
-                        OptionalStream stream);
+  // One that no other kernel can be using while this runner's next does, if there is one. See tally.hpp.
+  std::optional<int> tally_for(const Runner& runner);
 
-  // Launches `kernel_for(runner, box, plan, results)` over the array, and hands the blocks' results to `collect`.
-  template <class Result, class KernelFor, class Collect>
-  void run(const StridedCopy& sides, Endpoints ends, ElementType type, int slices, OptionalStream stream,
-           KernelFor kernel_for, Collect collect);
-
-  Backend& backend_;
-  Locator& locator_;
-  Executor& executor_;
-  Pools& pools_;
+  std::mutex mutex_;
+  std::map<std::pair<int, NativeStream>, std::shared_ptr<int>> tallies_of_streams_;
+  std::vector<std::weak_ptr<int>> holders_;  // of each tally: a stream for good, or a graph while it lasts
 };
 
 }  // namespace fundal

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "operations/graphs.hpp"
+#include "operations/late_failures.hpp"
 
 namespace fundal {
 
@@ -14,6 +15,7 @@ struct Services {
   Executor& executor;
   Locator& locator;
   Graphs& graphs;
+  LateFailures& late_failures;
   Trace* trace;  // null unless it is switched on
 
   // For host memory: the device copy that its name stands for, if it is a twin or directives have mapped it.

@@ -69,12 +69,13 @@ void Submission::traced(const char* event, const Operand& dst, const Operand* sr
     if (error.status() != FUNDAL_ERR_BACKEND) throw;
     throw Error(FUNDAL_ERR_MEMCPY_FAILED, error.what());
   }
+  const Operand& read = src != nullptr ? *src : dst;
+  const bool finished = blocks({dst.endpoint, read.endpoint});
+  if (finished) has_waited_ = true;
   if (trace == nullptr) return;
 
-  const Operand& read = src != nullptr ? *src : dst;
   const int64_t bytes = byte_count(read.view);
   const double nanoseconds = std::chrono::duration<double, std::nano>(Trace::Clock::now() - start).count();
-  const bool finished = !stream_ || Endpoints{dst.endpoint, read.endpoint}.any_in(Space::pageable);
   const Trace::Field rate = finished ? Trace::Field{"GB/s", static_cast<double>(bytes) / std::max(nanoseconds, 1.0)}
                                      : Trace::Field{"queued", std::string_view("on a stream")};
   trace->slice(event, start,

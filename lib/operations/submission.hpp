@@ -9,7 +9,7 @@ namespace fundal {
 
 class Submission {
  public:
-  // Calls `work(submission)`. Without a stream, each step blocks.
+  // Calls `work(submission)`. Without a stream, each step blocks. If one has, a late failure is reported at the end.
   template <class Work>
   static void run(const Services& services, OptionalStream stream, Work work) {
     Submission submission(services, stream);
@@ -19,6 +19,7 @@ class Submission {
       throw submission.with_labels(error);
     }
     submission.tell_graph();
+    if (submission.has_waited_) services.late_failures.report();
   }
 
   [[nodiscard]] const Services& services() const { return services_; }
@@ -50,6 +51,7 @@ class Submission {
   void launch(Endpoints ends, const std::function<void(const Runner&)>& work,
               Executor::Return when = Executor::Return::when_queued) {
     services_.executor.run_kernels(ends, stream_, when, work);
+    if (when == Executor::Return::when_done || blocks(ends)) has_waited_ = true;
   }
 
  private:
@@ -61,6 +63,7 @@ class Submission {
 
   Submission(const Services& services, OptionalStream stream) : services_(services), stream_(stream) {}
 
+  [[nodiscard]] bool blocks(Endpoints ends) const { return !stream_ || ends.any_in(Space::pageable); }
   [[nodiscard]] Error with_labels(const Error& error) const;
   void tell_graph();
 
@@ -69,6 +72,7 @@ class Submission {
 
   const Services& services_;
   OptionalStream stream_;
+  bool has_waited_ = false;
   // Enough for most calls, which then take nothing from the heap.
   std::array<std::byte, 4 * sizeof(Named) + 64> room_;
   std::pmr::monotonic_buffer_resource memory_{room_.data(), room_.size()};

@@ -28,12 +28,13 @@ Runtime::Runtime(Settings chosen_settings, const GpuBackends& gpus)
       allocator(pools, registry, table, checker.get(), trace.get()),
       locator(backend, waits, pools, registry, allocator, policy),
       graphs(backend, waits, registry, executor),
-      services{backend, pools,  registry,    executor,
-               locator, graphs, trace.get(), [this](const View& host) { return device_copy_of(host); }},
+      late_failures(backend, registry),
+      services{backend,       pools,       registry,
+               executor,      locator,     graphs,
+               late_failures, trace.get(), [this](const View& host) { return device_copy_of(host); }},
       copier(services),
       arrays(registry, table, allocator, locator, copier, policy),
       resizer(pools, registry, allocator, locator, copier, arrays),
-      reducer(backend, locator, executor, pools),
       twins(backend.traits(), table, allocator, locator, copier, bridge),
       heaps(waits, registry, allocator, copier),
       pins(backend, waits, pools, registry),
@@ -116,8 +117,10 @@ void Runtime::finalise() {
   allocator.trim();
   allocator.check();
   const bool has_no_streams = streams.finish_retiring();
-  backend.pause(!has_no_streams || !registry.is_empty() || !graph_handles.is_empty() ||
+  const bool keeps_no_word = late_failures.release();
+  backend.pause(!has_no_streams || !keeps_no_word || !registry.is_empty() || !graph_handles.is_empty() ||
                 pools.usage(FUNDAL_ALL_DEVICES).reserved > 0);
+  late_failures.report();
 }
 
 void Runtime::announce_fallback() {

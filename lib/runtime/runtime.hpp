@@ -57,6 +57,7 @@ struct Runtime {
   Allocator allocator;
   Locator locator;
   Graphs graphs;
+  LateFailures late_failures;
   const Services services;
   Copier copier;
   Arrays arrays;

@@ -66,6 +66,44 @@ void time_reductions(Bench& bench, const std::string& name, const fundal_view& v
   add_row("position of the maximum", FUNDAL_REDUCE_MAX, find(FUNDAL_FIND_MAX), is_at_maximum);
 }
 
+// Into device memory, and then a wait, as CUB's call has.
+void time_along_axes(Bench& bench, int64_t side) {
+  const Extents shape{side, side, side};
+  const int count = static_cast<int>(side * side * side);
+  const std::vector<double> values = reals_spanning(30, count);
+  const Memory array(8 * int64_t{count});
+  const Memory results(8 * side * side);
+  const fundal_view src = dense(uploaded(array, values), 8, shape);
+  const Stream stream;
+  for (const std::vector<int>& keep : {std::vector<int>{}, {0}, {1}, {2}, {0, 1}, {0, 2}, {1, 2}}) {
+    const fundal_view dst = dense(results.data(), 8, Extents(keep.size(), side));
+    std::string kept;
+    fundal_view last_section = dense(values.data(), 8, shape);
+    for (const int axis : keep) {
+      kept += (kept.empty() ? "" : " and ") + std::to_string(axis + 1);
+      last_section = section(last_section, axis, side - 1, 1);
+    }
+    const Expected expected(last_section);
+    for (const int op : {FUNDAL_OP_SUM, FUNDAL_OP_MAX}) {
+      const std::string name = std::string(op == FUNDAL_OP_SUM ? "exact sums" : "maxima") + " of " +
+                               std::to_string(side) + "^3, keeping " + (kept.empty() ? "nothing" : kept);
+      const auto ours = [&] {
+        must(fundal_reduce_into(&dst, FUNDAL_TYPE_REAL64, &src, FUNDAL_TYPE_REAL64, op, static_cast<int>(keep.size()),
+                                keep.data(), nullptr, stream));
+        stream.sync();
+      };
+      const auto cub = [&] {
+        bench.vendor->reduce(FUNDAL_OP_SUM, static_cast<const double*>(src.data), count, stream.native());
+      };
+      const Seconds seconds = time_calls(ours, cub, 9, 5);
+      double last = 0;
+      must(fundal_memcpy(&last, results.data() + 8 * (element_count(dst) - 1), sizeof last, nullptr));
+      require(op == FUNDAL_OP_SUM ? expected.is_sum(last) : last == expected.maximum, name);
+      bench.report.add_rate(name, 8.0 * count, seconds.ours, seconds.baseline);
+    }
+  }
+}
+
 }  // namespace
 
 void reductions(Bench& bench) {
@@ -81,6 +119,9 @@ void reductions(Bench& bench) {
     time_reductions(bench, std::to_string(binades) + " binades", whole, on_host, binades != 100);
     if (binades == 100) time_reductions(bench, "interior", interior(whole), interior(on_host), false);
   }
+
+  bench.report.begin_group("reductions along axes", "CUB's inexact sum of the whole array");
+  for (const int64_t side : {512, 128}) time_along_axes(bench, side);
 
   bench.report.begin_group("small reductions", "the vendor's download of 8 bytes");
   const std::vector<double> values = reals_spanning(10, 1000);

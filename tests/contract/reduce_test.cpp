@@ -115,13 +115,13 @@ TEST_CASE("A reduction of the wrong type, shape or memory is refused") {
   const fundal_view part = section(view, 0, 0, 9);
   const fundal_view beyond = section(view, 0, 1, 10);
   double result = 7;
-  expect_failure(fundal_reduce(&result, 4, &view, FUNDAL_TYPE_REAL64, nullptr), 108, {"reduction=4"});
+  expect_failure(fundal_reduce(&result, 4, &view, FUNDAL_TYPE_REAL64, nullptr), 108, {"op=4"});
   expect_failure(fundal_reduce(&result, FUNDAL_REDUCE_SUM, &view, FUNDAL_TYPE_COMPLEX_REAL32, nullptr), 108,
                  {"complex", "speed"});
   expect_failure(fundal_reduce(&result, FUNDAL_REDUCE_SUM, &beyond, FUNDAL_TYPE_REAL64, nullptr), 103,
                  {"out of bounds", "speed"});
   expect_failure(fundal_dot(&result, &view, &view, FUNDAL_TYPE_INT64, nullptr), 108, {"must be real", "speed"});
   expect_failure(fundal_dot(&result, &view, &part, FUNDAL_TYPE_REAL64, nullptr), 107,
-                 {R"(a has shape [10] (array "speed") and b [9] (array "speed"))"});
+                 {"a has shape [10] and b [9]", "speed"});
   REQUIRE(result == 7);
 }

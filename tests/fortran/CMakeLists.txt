@@ -17,7 +17,7 @@ target_include_directories(checks PUBLIC ${CMAKE_CURRENT_BINARY_DIR}/checks.modu
 set(everywhere ON host emulated GPU)
 
 generate(every_type)
-foreach(name IN ITEMS every_type arrays devices mirrors neko)
+foreach(name IN ITEMS every_type arrays devices mirrors neko reductions)
   fundal_fortran_program(${name}_test SOURCES ${name}.f90 LINK checks FUNDAL::neko)
   fundal_test(fortran.${name} ${everywhere} COMMAND ${name}_test)
 endforeach()

@@ -12,9 +12,9 @@ from fractions import Fraction
 
 library = ctypes.CDLL(sys.argv[1])
 library.fundal_last_error.restype = ctypes.c_char_p
-# By array code: the FUNDAL_TYPE_ constant, the bits of the significand, and the lowest and highest exponents.
 FUNDAL_OP_SUM = 301
-FORMATS = {"f": (5, 24, -149, 127), "d": (6, 53, -1074, 1023)}
+# By array code: the FUNDAL_TYPE_ constant, the bits of the significand, and the lowest and highest exponents.
+FORMATS = {"f": (405, 24, -149, 127), "d": (406, 53, -1074, 1023)}
 
 
 class View(ctypes.Structure):
@@ -45,6 +45,18 @@ def rounded(code, values):
     return float(result) if abs(result) < 2 ** (highest + 1) else math.inf if result > 0 else -math.inf
 
 
+def in_columns(code, values):
+    """The sums of three columns of these values that lie side by side, so that one block works on all."""
+    view, size = on_device(array.array(code, (value for value in values for _ in range(3)))), values.itemsize
+    sums = array.array(code, [7] * 3)
+    dst = View(sums.buffer_info()[0], size, 1, (3,), (size,))
+    src = View(view.data, size, 2, (3, len(values)), (size, 3 * size))
+    must(library.fundal_reduce_into(ctypes.byref(dst), FORMATS[code][0], ctypes.byref(src), FORMATS[code][0],
+                                    FUNDAL_OP_SUM, 1, ctypes.byref(ctypes.c_int(0)), None, None))
+    must(library.fundal_free(ctypes.c_void_p(view.data)))
+    return list(sums)
+
+
 def check(code, numbers, factors=None):
     arrays = [array.array(code, side) for side in (numbers, factors) if side is not None]
     views = [on_device(side) for side in arrays]
@@ -56,8 +68,8 @@ def check(code, numbers, factors=None):
     for view in views:
         must(library.fundal_free(ctypes.c_void_p(view.data)))
     expected = rounded(code, array.array(code, map(math.prod, zip(*arrays))))
-    actual, = struct.unpack(code, result.raw)
-    assert actual.hex() == expected.hex(), f"{code}: {actual.hex()}, not {expected.hex()}, for {numbers[:8]}"
+    for actual in [*struct.unpack(code, result.raw), *(in_columns(code, arrays[0]) if factors is None else [])]:
+        assert actual.hex() == expected.hex(), f"{code}: {actual.hex()}, not {expected.hex()}, for {numbers[:8]}"
 
 
 random.seed(1)
@@ -69,6 +81,11 @@ for code, (_, digits, lowest, highest) in FORMATS.items():
                     [1, half_ulp], [1, half_ulp, tiny], [1, 3 * half_ulp], [-1, -3 * half_ulp, tiny],
                     [math.inf, 1], [-math.inf, huge, huge], [math.inf, -math.inf], [1] * 9000 + [math.nan]):
         check(code, numbers)
+    # A few short numbers at all distances make ties, and near misses of them.
+    for _ in range(1500):
+        top = random.choice((lowest + 70, 0, highest - 2))
+        gaps = [random.choice((0, 1, digits - 1, digits, digits + 1)) * random.randint(0, 3) for _ in range(6)]
+        check(code, [random.choice((-3, -1, 1, 3)) * 2.0**max(top - gap, lowest) for gap in gaps])
     for count in (1, 9, 1000, 4097, 30011):
         for low, high in ((0, 1), (-50, 50), (lowest, lowest + 60), (highest - 40, highest), (lowest, highest)):
             numbers = [random.uniform(-1, 1) * 2.0**random.randint(low, high) for _ in range(count)]

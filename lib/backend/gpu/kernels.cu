@@ -6,6 +6,8 @@
 namespace fundal {
 namespace {
 
+__device__ ResultTally tallies[kTallies];
+
 // What kernel_list.hpp promises a body.
 struct GpuBlock {
   template <class Step>
@@ -39,6 +41,24 @@ struct GpuBlock {
     __threadfence();
   }
 
+  __device__ static void raise_in_memory(int64_t* address, int64_t value) {
+#ifdef __HIP__
+    __hip_atomic_fetch_max(address, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);  // HIP 5 has no such atomicMax
+#else
+    atomicMax(reinterpret_cast<long long*>(address), static_cast<long long>(value));
+#endif
+  }
+
+  __device__ static bool arrives_last(std::uint32_t* arrivals, int blocks) {
+    const auto others = static_cast<unsigned>(blocks - 1);
+    __threadfence();
+    if (atomicInc(arrivals, others) != others) return false;
+    __threadfence();
+    return true;
+  }
+
+  __device__ static ResultTally& tally(int number) { return tallies[number]; }
+
   __device__ static std::byte* shared() {
     extern __shared__ __attribute__((aligned(kGpuLineBytes))) Chunk memory[];
     return reinterpret_cast<std::byte*>(memory);
@@ -60,8 +80,15 @@ struct GpuBlock {
 template <class SomeKernel>
 concept StartsEarly = SomeKernel::kStartsEarly;
 
+// 0 leaves the number of registers to the compiler.
+template <class SomeKernel>
+constexpr int kBlocksAtOnce = 0;
+template <class SomeKernel>
+  requires(SomeKernel::kBlocksAtOnce > 0)
+constexpr int kBlocksAtOnce<SomeKernel> = SomeKernel::kBlocksAtOnce;
+
 template <class SomeKernel, int kForm>
-__global__ void __launch_bounds__(kBlockThreads)
+__global__ void __launch_bounds__(kBlockThreads, kBlocksAtOnce<SomeKernel>)
     entry(const FUNDAL_IN_PLACE SomeKernel kernel, int blocks, bool shares_memory) {
   if (StartsEarly<SomeKernel>) vendor::let_next_kernel_start();
   for (unsigned number = blockIdx.x; number < static_cast<unsigned>(blocks); number += gridDim.x) {

@@ -46,6 +46,25 @@ class CpuBlock {
     while (__atomic_load_n(address, __ATOMIC_ACQUIRE) != value) std::this_thread::yield();
   }
 
+  static void raise_in_memory(int64_t* address, int64_t value) {
+    const std::atomic_ref word(*address);
+    int64_t seen = word;
+    while (seen < value && !word.compare_exchange_weak(seen, value)) {
+    }
+  }
+
+  static bool arrives_last(std::uint32_t* arrivals, int blocks) {
+    const std::atomic_ref count(*arrivals);
+    if (++count != static_cast<std::uint32_t>(blocks)) return false;
+    count = 0;
+    return true;
+  }
+
+  static ResultTally& tally(int number) {
+    static constinit std::array<ResultTally, kTallies> tallies;
+    return tallies.at(static_cast<std::size_t>(number));
+  }
+
   [[nodiscard]] std::byte* shared() const { return shared_; }
 
   template <class Value>

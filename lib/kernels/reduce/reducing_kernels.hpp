@@ -3,11 +3,11 @@
 
 #include <variant>
 
-#include "kernels/reduce/key_kernel.hpp"
-#include "kernels/reduce/sum_kernel.hpp"
+#include "kernels/reduce/reduce_kernel.hpp"
+#include "kernels/reduce/search_kernel.hpp"
 
 namespace fundal {
 
-using ReducingKernels = std::variant<KeyKernel, SumKernel>;
+using ReducingKernels = std::variant<ReduceKernel, TotalsKernel, SearchKernel>;
 
 }  // namespace fundal
