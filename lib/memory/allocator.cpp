@@ -112,9 +112,18 @@ void Allocator::out_of_memory(const Request& request) {
   message +=
       text("device {} is out of memory, with {} free of {}", device, size_text(memory.free), size_text(memory.total));
 
+  const Pool::Usage usage = pools_.at({Space::device, device}).usage();
+  if (usage.reserved > usage.in_use) {
+    message += text(", but {} of that lies in gaps between live arrays", size_text(usage.reserved - usage.in_use));
+  }
+
   std::vector<Allocation> largest = registry_.all();
   std::erase_if(largest,
                 [&](const Allocation& other) { return !other.place.on_gpu() || other.place.device != device; });
+  int64_t live = 0;
+  for (const Allocation& allocation : largest) live += allocation.bytes;
+  message += text("; {} live allocations hold {}, and other code or processes about {}", largest.size(),
+                  size_text(live), size_text(std::max<int64_t>(memory.total - memory.free - live, 0)));
   std::ranges::sort(largest, std::greater<>(), &Allocation::bytes);
   for (std::size_t k = 0; k < std::min(largest.size(), kMostListed); ++k) {
     message += (k == 0 ? "; the largest live allocations are " : ", ") + describe(largest[k]);

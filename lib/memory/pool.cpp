@@ -17,6 +17,13 @@ constexpr int64_t kSmallBlocksPerSlab = 32;
 // A block is large if fewer than this many fit the device. So a slab that blocks share is under 0.4% of it.
 constexpr int64_t kMediumBlocksPerDevice = 256;
 
+// Slabs that blocks share take at most this part of the device.
+constexpr int64_t kMostSharedPart = 16;
+
+// Beyond that, a block still shares if it is no more than this part of the least slab, in a slab of this many such.
+constexpr int64_t kTinyPartOfSlab = 2048;
+constexpr int64_t kTinyBlocksPerSlab = 16;
+
 // Large blocks may take idle slabs that are too big for them, until they strand this part of the device.
 constexpr int64_t kMostStrandedPart = 32;
 
@@ -61,7 +68,7 @@ Pool::Block* Pool::take_if_cheap(int64_t bytes, Owner user) {
   const int64_t size = block_size(bytes);
   Lock lock(mutex_);
   Block* block = reuse(size, user, lock);
-  if (block == nullptr && !would_bloat(size)) block = add_slab(slab_bytes_for(size), class_of(size));
+  if (block == nullptr && !would_bloat(size)) block = add_slab(slab_for(size));
   return block == nullptr ? nullptr : carve(block, size);
 }
 
@@ -150,13 +157,12 @@ Pool::Block* Pool::from_other_streams(int64_t size, Owner user) {
 Pool::Block* Pool::grow(int64_t size, Owner user, Lock& lock) {
   if (user.is_stream() && !would_bloat(size)) {
     grew_for_want_of_a_wait_ = grew_for_want_of_a_wait_ || !quarantine_.empty();
-    return add_slab(slab_bytes_for(size), class_of(size));
+    return add_slab(slab_for(size));
   }
   settle(lock);
   if (Block* const block = rules_.pooled ? sparing_fit(size, kAnyone) : nullptr) return block;
-  const int64_t bytes = slab_bytes_for(size);
-  release_idle_slabs(std::min(lean_bytes(size) - bytes, usage_.in_use + rules_.most_idle_bytes));
-  return add_slab(bytes, class_of(size));
+  release_idle_slabs(std::min(lean_bytes(size) - slab_for(size).bytes, usage_.in_use + rules_.most_idle_bytes));
+  return add_slab(slab_for(size));
 }
 
 // A slab of the exact size in place of all the idle ones, or else a hole in a slab of any class.
@@ -164,7 +170,7 @@ Pool::Block* Pool::last_resort(int64_t size, Lock& lock) {
   settle(lock);
   if (Block* const block = rules_.pooled ? sparing_fit(size, kAnyone) : nullptr) return block;
   release_idle_slabs(0);
-  Block* block = add_slab(size, class_of(size));
+  Block* block = add_slab({size, SizeClass::large});
   for (const SizeClass other : {SizeClass::small, SizeClass::medium, SizeClass::large}) {
     if (block == nullptr && rules_.pooled) block = best_fit(size, other, kAnyone);
   }
@@ -179,13 +185,18 @@ Pool::Block* Pool::best_fit(int64_t size, SizeClass size_class, Owner owner) {
   return fits ? *found : nullptr;
 }
 
-// The best fit, unless it would tie up much more memory than it uses.
 Pool::Block* Pool::sparing_fit(int64_t size, Owner owner) {
   const SizeClass size_class = class_of(size);
+  Block* const block = sparing_fit(size, size_class, owner);
+  return block != nullptr || size_class == SizeClass::large ? block : sparing_fit(size, SizeClass::large, owner);
+}
+
+// The best fit, unless it would tie up much more memory than it uses.
+Pool::Block* Pool::sparing_fit(int64_t size, SizeClass size_class, Owner owner) {
   Block* const block = best_fit(size, size_class, owner);
   if (block == nullptr || block->slab->blocks_in_use > 0) return block;
   const int64_t spare = block->slab->size - size;
-  const bool strands_too_much = size_class == SizeClass::large && block->slab->size > slab_bytes_for(size) &&
+  const bool strands_too_much = size_class == SizeClass::large && block->slab->size > own_slab_bytes(size) &&
                                 (spare > size || stranded_bytes_ + spare > rules_.capacity / kMostStrandedPart);
   const bool too_big = block->slab->size / kMostSlabPerBlock > std::max(size, usual_slab_bytes());
   return strands_too_much || too_big ? nullptr : block;
@@ -299,7 +310,8 @@ void Pool::settle(Lock& lock) {
 
 // ---- The slabs ----
 
-Pool::Block* Pool::add_slab(int64_t bytes, SizeClass size_class) {
+Pool::Block* Pool::add_slab(SlabKind kind) {
+  const auto [bytes, size_class] = kind;
   std::byte* const address = source_.acquire(bytes);
   if (address == nullptr) return nullptr;
   Slab& slab = idle_slabs_.emplace_back(Slab{address, bytes, size_class});
@@ -308,22 +320,40 @@ Pool::Block* Pool::add_slab(int64_t bytes, SizeClass size_class) {
   free_.insert(slab.first);
   ++usage_.slabs_acquired;
   usage_.reserved += bytes;
+  if (size_class != SizeClass::large) shared_bytes_ += bytes;
   return slab.first;
 }
 
-// Largest first, which takes the fewest calls.
+// For a slab that is idle and settled.
+bool Pool::release(Slab& slab) {
+  if (!source_.release(slab.address, slab.size)) return false;
+  usage_.reserved -= slab.size;
+  if (slab.size_class != SizeClass::large) shared_bytes_ -= slab.size;
+  free_.erase(slab.first);
+  allocator_.delete_object(slab.first);
+  idle_slabs_.erase(slab.position);
+  return true;
+}
+
+// Largest first, which takes the fewest calls. There can be too many unshared slabs to sort each time, but the free
+// blocks have those in order.
 void Pool::release_idle_slabs(int64_t most_reserved) {
+  const auto is_whole = [](const Block* block) { return block->owner == kAnyone && block->size == block->slab->size; };
+  auto after = free_.upper_bound(Key{kAnyone, SizeClass::large, INT64_MAX, nullptr});
+  while (usage_.reserved > most_reserved && after != free_.begin()) {
+    const Block* const block = *std::prev(after);
+    if (block->owner != kAnyone || block->slab->size_class != SizeClass::large) break;
+    if (!is_whole(block)) {
+      --after;
+    } else if (!release(*block->slab)) {
+      return;
+    }
+  }
   if (usage_.reserved <= most_reserved) return;
   idle_slabs_.sort([](const Slab& a, const Slab& b) { return a.size > b.size; });
   for (auto next = idle_slabs_.begin(); next != idle_slabs_.end() && usage_.reserved > most_reserved;) {
-    const auto slab = next++;
-    const bool is_settled = slab->first->owner == kAnyone && slab->first->size == slab->size;
-    if (!is_settled) continue;
-    if (!source_.release(slab->address, slab->size)) return;
-    usage_.reserved -= slab->size;
-    free_.erase(slab->first);
-    allocator_.delete_object(slab->first);
-    idle_slabs_.erase(slab);
+    Slab& slab = *next++;
+    if (is_whole(slab.first) && !release(slab)) return;
   }
 }
 
@@ -331,13 +361,25 @@ int64_t Pool::usual_slab_bytes() const {
   return std::max(rules_.least_slab_bytes, std::min(usage_.in_use / kSlabPartOfUse, largest_medium_));
 }
 
-// Whole blocks of this size, because programs allocate many arrays alike.
-int64_t Pool::slab_bytes_for(int64_t size) const {
-  if (!rules_.pooled) return size;
-  const int64_t blocks = class_of(size) == SizeClass::large ? 1 : std::max<int64_t>(usual_slab_bytes() / size, 1);
-  // On a small device, whole pages would be a large part of a slab.
-  const bool in_pages = rules_.least_slab_bytes >= 4 * kPageBytes;
-  return round_up(blocks * size, in_pages ? kPageBytes : kBlockAlignment);
+// On a small device, whole pages would be a large part of a slab.
+int64_t Pool::in_pages(int64_t bytes) const {
+  return round_up(bytes, rules_.least_slab_bytes >= 4 * kPageBytes ? kPageBytes : kBlockAlignment);
+}
+
+int64_t Pool::own_slab_bytes(int64_t size) const {
+  return rules_.pooled && class_of(size) == SizeClass::large ? in_pages(size) : size;
+}
+
+Pool::SlabKind Pool::slab_for(int64_t size) const {
+  const SizeClass size_class = class_of(size);
+  if (rules_.pooled && size_class != SizeClass::large) {
+    // Whole blocks of this size, because programs allocate many arrays alike.
+    const int64_t bytes = in_pages(std::max<int64_t>(usual_slab_bytes() / size, 1) * size);
+    if (shared_bytes_ + bytes <= rules_.capacity / kMostSharedPart) return {bytes, size_class};
+    const int64_t largest_tiny = round_up(rules_.least_slab_bytes / kTinyPartOfSlab, kBlockAlignment);
+    if (size <= largest_tiny) return {kTinyBlocksPerSlab * largest_tiny, size_class};
+  }
+  return {own_slab_bytes(size), SizeClass::large};
 }
 
 // What the pool may hold, once a block of this size has been taken, without releasing anything.
@@ -348,7 +390,7 @@ int64_t Pool::lean_bytes(int64_t size) const {
 
 bool Pool::would_bloat(int64_t size) const {
   const int64_t peak = std::max(peak_in_use_, usage_.in_use + size);
-  return keeps_too_much() || usage_.reserved + slab_bytes_for(size) > std::max(kMostTimesPeak * peak, lean_bytes(size));
+  return keeps_too_much() || usage_.reserved + slab_for(size).bytes > std::max(kMostTimesPeak * peak, lean_bytes(size));
 }
 
 bool Pool::keeps_too_much() const {

@@ -10,6 +10,9 @@
 //   small    |a|b| |c|d|   |e|          |    these tend to outlive the arrays around them
 //   medium   |  A   |     |   B    |    |
 //   large    |          one block         |//|    the end is stranded: nobody may have it until the block is freed
+//
+// Shared slabs may take only a small part of the device, since a few survivors can keep them all. Beyond that, a block
+// gets a slab of its own as if it were large, unless it is tiny.
 #pragma once
 
 #include <compare>
@@ -125,6 +128,11 @@ class Pool {
     int64_t blocks_in_use = 0;
   };
 
+  struct SlabKind {
+    int64_t bytes;
+    SizeClass size_class;
+  };
+
   using Lock = std::unique_lock<std::mutex>;
   using Key = std::tuple<Owner, SizeClass, int64_t, std::byte*>;
 
@@ -145,6 +153,7 @@ class Pool {
 
   Block* best_fit(int64_t size, SizeClass size_class, Owner owner);
   Block* sparing_fit(int64_t size, Owner owner);
+  Block* sparing_fit(int64_t size, SizeClass size_class, Owner owner);
   Block* carve(Block* block, int64_t size);
   void hand_over(Block* block, Owner owner);
   void make_free(Block* block, Owner owner);
@@ -155,10 +164,13 @@ class Pool {
   [[nodiscard]] bool should_shrink() const;
   void settle(Lock& lock);
 
-  Block* add_slab(int64_t bytes, SizeClass size_class);
+  Block* add_slab(SlabKind kind);
+  bool release(Slab& slab);
   void release_idle_slabs(int64_t most_reserved);
   [[nodiscard]] int64_t usual_slab_bytes() const;
-  [[nodiscard]] int64_t slab_bytes_for(int64_t size) const;
+  [[nodiscard]] int64_t in_pages(int64_t bytes) const;
+  [[nodiscard]] int64_t own_slab_bytes(int64_t size) const;
+  [[nodiscard]] SlabKind slab_for(int64_t size) const;
   [[nodiscard]] int64_t lean_bytes(int64_t size) const;
   [[nodiscard]] bool would_bloat(int64_t size) const;
   [[nodiscard]] bool keeps_too_much() const;
@@ -177,6 +189,7 @@ class Pool {
   Usage usage_;
   int64_t peak_in_use_ = 0;
   int64_t stranded_bytes_ = 0;
+  int64_t shared_bytes_ = 0;  // of small and medium slabs, busy or idle
   int64_t frees_ = 0;
   bool grew_for_want_of_a_wait_ = false;  // then streams rely on shrink() to clear the quarantine
   int64_t unsettled_bytes_ = 0;           // freed since the last wait

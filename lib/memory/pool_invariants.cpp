@@ -12,6 +12,7 @@ void Pool::check_invariants() {
   const Lock lock(mutex_);
   Usage counted;
   int64_t stranded = 0;
+  int64_t shared = 0;
   std::size_t free_blocks = 0;
   for (const std::list<Slab>* slabs : {&busy_slabs_, &idle_slabs_}) {
     for (const Slab& slab : *slabs) {
@@ -33,11 +34,13 @@ void Pool::check_invariants() {
       require((blocks_in_use == 0) == (slabs == &idle_slabs_), "a slab is in the right list");
       require(slab.size_class != SizeClass::large || blocks_in_use <= 1, "a large block has its slab to itself");
       counted.reserved += slab.size;
+      if (slab.size_class != SizeClass::large) shared += slab.size;
     }
   }
   require(free_blocks == free_.size(), "every free block is in a slab");
   require(counted.reserved == usage_.reserved && counted.in_use == usage_.in_use, "the usage adds up");
   require(stranded == stranded_bytes_, "the stranded bytes add up");
+  require(shared == shared_bytes_, "the shared bytes add up");
 }
 
 }  // namespace fundal

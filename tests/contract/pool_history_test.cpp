@@ -1,5 +1,6 @@
 // Whether the pool can be trusted: what it refuses and what it holds, over long random histories.
 #include <list>
+#include <map>
 
 #include "support/catch.hpp"
 #include "support/random_views.hpp"
@@ -66,7 +67,7 @@ class History {
   Block take(int64_t bytes, int space) {
     const fundal_alloc_options options{sizeof options, 0, space, some_stream(), nullptr};
     Block block{nullptr, bytes, space};
-    CAPTURE(bytes, space, live_[0], live_[1], live_[2]);
+    CAPTURE(bytes, space, live_[FUNDAL_SPACE_DEVICE], live_[FUNDAL_SPACE_MANAGED]);
     if (fundal_alloc(&block.data, unsigned_size(bytes), &options) != FUNDAL_SUCCESS) {
       ++refusals;
       const int64_t on_device = live_[FUNDAL_SPACE_DEVICE] + live_[FUNDAL_SPACE_MANAGED];
@@ -76,7 +77,8 @@ class History {
     peak_[space] = std::max(peak_[space], live_[space] += bytes);
     // A part-filled slab for each size class, of device and of pinned memory.
     const int64_t slack = is_pooled_ ? 3 * (limit_ / 128 + 8 * MiB) : 0;
-    REQUIRE(stats().reserved_bytes <= 2 * (peak_[0] + peak_[1] + peak_[2]) + slack);
+    const int64_t peaks = peak_[FUNDAL_SPACE_DEVICE] + peak_[FUNDAL_SPACE_PINNED] + peak_[FUNDAL_SPACE_MANAGED];
+    REQUIRE(stats().reserved_bytes <= 2 * peaks + slack);
     return block;
   }
 
@@ -93,8 +95,8 @@ class History {
   std::list<Stream> streams_;
   std::vector<Block> arrays_;
   std::vector<Block> survivors_;
-  int64_t live_[3] = {};
-  int64_t peak_[3] = {};
+  std::map<int, int64_t> live_;  // by space
+  std::map<int, int64_t> peak_;
 };
 
 }  // namespace
