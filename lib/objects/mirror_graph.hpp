@@ -1,7 +1,7 @@
 // The host side of a mirror: which pieces of memory belong to it, and which pointers lead to them.
 //
-// We know nothing of Fortran's descriptors but that they begin with the component's address. So a link is any word of
-// the owner that equals that address, and the bytes that follow it are remembered only to notice when they change.
+// We rely on nothing in Fortran's descriptors but that they begin with the component's address. So a link is any word
+// of the owner that equals that address, and the bytes that follow it are remembered only to notice when they change.
 #pragma once
 
 #include <map>
@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "base/span_map.hpp"
-#include "objects/words.hpp"
+#include "objects/site_finder.hpp"
 #include "views/view.hpp"
 
 namespace fundal {
@@ -68,7 +68,22 @@ class MirrorGraph {
   void require_unchanged();
 
  private:
+  struct Attached {
+    int64_t site;
+    int64_t address;
+    Piece piece;
+    int64_t descriptor_bytes;
+  };
+
+  // An owner too large to search at each attach, which then links one site. The next pruning finds the others.
+  struct LargeOwner {
+    SiteFinder finder;
+    std::vector<Attached> attached = {};
+  };
+
   void find_sites(Span owner, const View& component);
+  void link_sites(const Piece& piece, int64_t descriptor_bytes, int64_t owner_end, bool may_be_more);
+  void link_aliases(Span structs);
   void note_structs(const Piece& piece);
 
   Piece root_;
@@ -76,8 +91,9 @@ class MirrorGraph {
   std::pmr::unsynchronized_pool_resource memory_;  // keeps many small links cheap to make and to walk
   Links links_{&memory_};
   int64_t prunings_ = 0;
-  SpanMap<int64_t> nested_structs_;  // where owners may be, and the size of each
-  std::vector<int64_t> sites_;       // of the attach in progress; kept for its memory
+  SpanMap<int64_t> nested_structs_;                                 // where owners may be, and the size of each
+  std::map<std::pair<int64_t, int64_t>, LargeOwner> large_owners_;  // by span, since the latest pruning
+  std::vector<int64_t> sites_;                                      // of the attach in progress; kept for its memory
 };
 
 }  // namespace fundal
