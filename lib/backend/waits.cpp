@@ -79,6 +79,8 @@ void Waits::for_stream(Queue queue) {
 }
 
 bool Waits::is_capturing(int device) {
+  // In ROCm 6.2 and 6.3, a wait for one device spoils the captures of all.
+  if (std::string_view(backend_.traits().platform) == "rocm") device = FUNDAL_ALL_DEVICES;
   bool found = false;
   for_each_used(device, [&](int number) { found = found || backend_.capture_of({number, nullptr}) != 0; });
   if (found || !any_watched_) return found;

@@ -14,8 +14,8 @@ GPU(GraphExec_t) graph_of(NativeGraph graph) { return static_cast<GPU(GraphExec_
 
 using Token = std::shared_ptr<void>;
 
-// HIP 5 cannot say when a graph has gone, so we keep its memory: for our own graphs until they are destroyed, and for
-// the program's for good.
+// HIP before 6.2 cannot say when a graph has gone, so we keep its memory: for our own graphs until they are destroyed,
+// and for the program's for good.
 struct Kept {
   std::vector<Token> tokens;
   GPU(Event_t) last_run = nullptr;

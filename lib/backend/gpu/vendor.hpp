@@ -22,6 +22,7 @@
 #endif
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 
 #include "base/numbers.hpp"
@@ -141,10 +142,12 @@ inline MemoryKind kind_of(const void* address, int& device) {
 #endif
   if (attributes.isManaged != 0) return MemoryKind::managed;
   if (type == hipMemoryTypeDevice) {
-    // ROCm 6 puts all memory that HIP did not allocate, such as OpenMP's, on device 0. The current one is likelier.
+    // ROCm 6 puts all memory that HIP did not allocate, such as OpenMP's, in one endless range on device 0.
+    // The current device is likelier.
     hipDeviceptr_t start{};
     std::size_t bytes = 0;
-    if (kIsAmd && device == 0 && hipMemGetAddressRange(&start, &bytes, hipDeviceptr_t(address)) != hipSuccess) {
+    if (kIsAmd && device == 0 &&
+        (hipMemGetAddressRange(&start, &bytes, hipDeviceptr_t(address)) != hipSuccess || bytes == SIZE_MAX)) {
       static_cast<void>(hipGetLastError());
       static_cast<void>(hipGetDevice(&device));
     }
@@ -167,12 +170,20 @@ inline Status wait_for_context() { return hipDeviceSynchronize(); }
 // Contexts cannot be destroyed, so any number will do.
 inline std::uint64_t allocation_number(const void* /*memory*/) { return 1; }
 
+inline Status size_of_range(void* start, std::size_t& bytes) {
+#ifdef __HIP_PLATFORM_AMD__
+  return hipMemPtrGetInfo(start, &bytes);  // ROCm 6.2 and 6.3 give the attribute only 32 bits
+#else
+  return hipPointerGetAttribute(&bytes, HIP_POINTER_ATTRIBUTE_RANGE_SIZE, hipDeviceptr_t(start));
+#endif
+}
+
 inline Span pinned_range_of(const void* address) {
   void* start = nullptr;
   std::size_t bytes = 0;
   if (hipPointerGetAttribute(static_cast<void*>(&start), HIP_POINTER_ATTRIBUTE_RANGE_START_ADDR,
                              hipDeviceptr_t(address)) != hipSuccess ||
-      hipPointerGetAttribute(&bytes, HIP_POINTER_ATTRIBUTE_RANGE_SIZE, hipDeviceptr_t(address)) != hipSuccess) {
+      size_of_range(start, bytes) != hipSuccess) {
     static_cast<void>(hipGetLastError());
     return {};
   }
@@ -194,8 +205,8 @@ inline void exchange_capture_mode(hipStreamCaptureMode& mode) {
   static_cast<void>(hipThreadExchangeStreamCaptureMode(&mode));
 }
 
-// HIP 5 cannot say when a graph has gone.
-#define FUNDAL_HAS_USER_OBJECTS (HIP_VERSION_MAJOR >= 6)
+// Before 6.2, HIP has no user objects, or an instantiated graph drops them.
+#define FUNDAL_HAS_USER_OBJECTS (100 * HIP_VERSION_MAJOR + HIP_VERSION_MINOR >= 602)
 
 inline bool can_start_early(const hipFuncAttributes& /*kernel*/) { return false; }
 

@@ -126,30 +126,75 @@ FUNDAL_DEVICE void prepare_tile(const TilePlan& plan, const TileBuffer& buffer, 
   }
 }
 
+// Calls `fetch(slot, offset, bytes)` for a chunk that can move as it is, and loads any other itself.
+template <class Form, class Fetch>
+FUNDAL_DEVICE void load_chunk(const TilePlan& plan, const TileBuffer& buffer, const std::byte* src, int item,
+                              Fetch fetch) {
+  const int chunk = plan.src.chunks.take_digit(item);
+  const TileRow row = buffer.src_rows[item];
+  const int first = chunk * kChunkBytes - low_bits(src + row.offset, plan.load_alignment);
+  if (row.end <= 0 || first <= -kChunkBytes || first >= row.end) return;
+  const int slot = swizzled(row.slot + first, plan.swizzle_shift);
+  std::byte* const to = buffer.data + slot;
+  const int64_t offset = row.offset + first;
+  const int bytes = smaller(kChunkBytes, row.end - first);
+  const bool is_inside = plan.src_is_whole_chunks || (offset >= plan.src_begin && offset + kChunkBytes <= plan.src_end);
+  if (!is_inside) {  // there may be no memory outside the source
+    using Word = typename Form::Word;
+    for (int k = first < 0 ? -first : 0; k < bytes; k += int{sizeof(Word)}) {
+      store(to + k, Form::template read<Word>(src + offset + k));
+    }
+  } else if constexpr (Form::kConversion == Conversion::widen) {
+    store(to, Form::template read<Chunk>(src + offset));
+  } else {
+    fetch(slot, offset, bytes);
+  }
+}
+
+// AMD's GPUs cannot fetch in the background, and a store waits for its load. So there several loads go first.
+#ifdef __AMDGCN__
+constexpr int kLoadsBeforeStores = 4;
+#else
+constexpr int kLoadsBeforeStores = 1;
+#endif
+
+template <class Form>
+FUNDAL_DEVICE void load_several_chunks(const TilePlan& plan, const TileBuffer& buffer, const std::byte* src, int item,
+                                       int count) {
+  constexpr int kNone = -1;
+  int slots[kLoadsBeforeStores];
+  int64_t offsets[kLoadsBeforeStores] = {};
+  FUNDAL_UNROLL
+  for (int k = 0; k < kLoadsBeforeStores; ++k) {
+    slots[k] = kNone;
+    if (item + k * kBlockThreads >= count) continue;
+    load_chunk<Form>(plan, buffer, src, item + k * kBlockThreads, [&](int slot, int64_t offset, int /*bytes*/) {
+      slots[k] = slot;
+      offsets[k] = offset;
+    });
+  }
+  Chunk chunks[kLoadsBeforeStores] = {};
+  FUNDAL_UNROLL
+  for (int k = 0; k < kLoadsBeforeStores; ++k) {
+    if (slots[k] != kNone) chunks[k] = load<Chunk>(src + offsets[k]);
+  }
+  FUNDAL_UNROLL
+  for (int k = 0; k < kLoadsBeforeStores; ++k) {
+    if (slots[k] != kNone) store(buffer.data + slots[k], chunks[k]);
+  }
+}
+
 template <class Form, class Block>
 FUNDAL_DEVICE void load_tile(const TilePlan& plan, const TileBuffer& buffer, const std::byte* src, int thread,
                              const Block& block) {
   const int count = plan.src.rows * plan.src.chunks.value();
-  for (int item = thread; item < count; item += kBlockThreads) {
-    int index = item;
-    const int chunk = plan.src.chunks.take_digit(index);
-    const TileRow row = buffer.src_rows[index];
-    const int first = chunk * kChunkBytes - low_bits(src + row.offset, plan.load_alignment);
-    if (row.end <= 0 || first <= -kChunkBytes || first >= row.end) continue;
-    std::byte* const to = buffer.data + swizzled(row.slot + first, plan.swizzle_shift);
-    const int64_t offset = row.offset + first;
-    const int bytes = smaller(kChunkBytes, row.end - first);
-    const bool is_inside =
-        plan.src_is_whole_chunks || (offset >= plan.src_begin && offset + kChunkBytes <= plan.src_end);
-    if (!is_inside) {  // there may be no memory outside the source
-      using Word = typename Form::Word;
-      for (int k = first < 0 ? -first : 0; k < bytes; k += int{sizeof(Word)}) {
-        store(to + k, Form::template read<Word>(src + offset + k));
-      }
-    } else if constexpr (Form::kConversion == Conversion::widen) {
-      store(to, Form::template read<Chunk>(src + offset));
+  for (int item = thread; item < count; item += kLoadsBeforeStores * kBlockThreads) {
+    if constexpr (kLoadsBeforeStores == 1) {
+      load_chunk<Form>(plan, buffer, src, item, [&](int slot, int64_t offset, int bytes) {
+        block.fetch_chunk(buffer.data + slot, src + offset, bytes);
+      });
     } else {
-      block.fetch_chunk(to, src + offset, bytes);
+      load_several_chunks<Form>(plan, buffer, src, item, count);
     }
   }
 }
