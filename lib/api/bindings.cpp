@@ -6,6 +6,15 @@ namespace {
 
 bool has(unsigned flags, unsigned flag) { return (flags & flag) != 0; }
 
+template <bool kIsFree = false, class Body>
+fundal_status with_flags(const char* call, unsigned flags, Body body) {
+  return guarded<kIsFree>(call, [&](Runtime& runtime) {
+    require_flags(flags, FUNDAL_CALL_HAS_STATUS | FUNDAL_CALL_DST_ON_DEVICE | FUNDAL_CALL_SRC_ON_DEVICE |
+                             FUNDAL_CALL_LOOSE_SHAPE | FUNDAL_CALL_SWAP);
+    body(runtime);
+  });
+}
+
 }  // namespace
 
 int32_t fundal_mydev = 0;
@@ -22,7 +31,7 @@ fundal_status fundal_alloc_checked(fundal_view* array, const int64_t* lower, con
                                    const fundal_view* initial, const fundal_alloc_options* options, const char* call,
                                    unsigned flags) {
   const Caller caller{name_or(call, __func__), has(flags, FUNDAL_CALL_HAS_STATUS)};
-  return guarded(caller.name, [&](Runtime& runtime) {
+  return with_flags(caller.name, flags, [&](Runtime& runtime) {
     const Request request = runtime.request(0, options);
     runtime.arrays.allocate(required(array, "array"), lower, upper, initial, request, caller);
   });
@@ -31,7 +40,7 @@ fundal_status fundal_alloc_checked(fundal_view* array, const int64_t* lower, con
 fundal_status fundal_free_checked(fundal_view* array, int device, fundal_stream stream, const char* call,
                                   unsigned flags) {
   const Caller caller{name_or(call, __func__), has(flags, FUNDAL_CALL_HAS_STATUS)};
-  return guarded<true>(caller.name, [&](Runtime& runtime) {
+  return with_flags<true>(caller.name, flags, [&](Runtime& runtime) {
     runtime.arrays.free(required(array, "array"), device, runtime.streams.find(stream), caller);
   });
 }
@@ -44,7 +53,7 @@ fundal_status fundal_recall_lower_bounds(const fundal_view* array, int64_t* lowe
 
 fundal_status fundal_copy_checked(const fundal_view* dst, const fundal_view* src, fundal_stream stream,
                                   const char* call, unsigned flags) {
-  return guarded(name_or(call, __func__), [&](Runtime& runtime) {
+  return with_flags(name_or(call, __func__), flags, [&](Runtime& runtime) {
     const CopyRules rules{has(flags, FUNDAL_CALL_LOOSE_SHAPE) ? ShapeRule::loose : ShapeRule::equal,
                           has(flags, FUNDAL_CALL_DST_ON_DEVICE), has(flags, FUNDAL_CALL_SRC_ON_DEVICE)};
     runtime.copier.copy(required(dst, "dst"), required(src, "src"), runtime.streams.find(stream), rules);
@@ -52,7 +61,7 @@ fundal_status fundal_copy_checked(const fundal_view* dst, const fundal_view* src
 }
 
 fundal_status fundal_reorder_checked(fundal_view* view, const int* axes, int count, const char* call, unsigned flags) {
-  return guarded(name_or(call, __func__), [&](Runtime& runtime) {
+  return with_flags(name_or(call, __func__), flags, [&](Runtime& runtime) {
     View& source = required(view, "view");
     try {
       validate(source, "array");

@@ -50,6 +50,11 @@ void validate(const View& view, std::string_view role) {
   for (int k = 0; k < view.rank; ++k) {
     int64_t reach = 0;
     fits = fits && product_fits(view.extent[k] - 1, view.stride[k], reach);
+    if (fits && reach != 0 && std::abs(view.stride[k]) < element_size(view)) {
+      fail(FUNDAL_ERR_INVALID_ARGUMENT,
+           "the {} has strides {} and elements of {} bytes, which overlap: strides are in bytes", role,
+           stride_text(view), view.element_size);
+    }
   }
   if (!fits || span_of(view).begin <= 0 || span_of(view).size() > kMaxBytes) {
     fail(FUNDAL_ERR_INVALID_ARGUMENT, "the {} leaves the address space: extents {} and strides {} from {}", role,
@@ -151,7 +156,7 @@ View swapped(const View& view, std::span<const int> dimensions) {
   std::array<int, FUNDAL_MAX_RANK> order{};
   std::iota(order.begin(), order.end(), 1);
   const auto exists = [&](int dimension) { return dimension >= 1 && dimension <= view.rank; };
-  if (view.rank == 2) {
+  if (view.rank == 2 && dimensions.size() == 2) {
     std::swap(order[0], order[1]);  // FUNDAL ignores ij here
   } else if (dimensions.size() == 2 && std::ranges::all_of(dimensions, exists)) {
     std::swap(order.at(static_cast<std::size_t>(dimensions[0] - 1)),

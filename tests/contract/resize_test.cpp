@@ -37,7 +37,7 @@ TEST_CASE("A resize keeps the elements whose indices are in both arrays, and fil
       shape[k] = random.below(12);
       upper[k] = lower[k] + shape[k] - 1;
     }
-    fundal_view array = allocated(size, old_shape, static_cast<int>(random.below(3)));
+    fundal_view array = allocated(size, old_shape, FUNDAL_SPACE_DEVICE + static_cast<int>(random.below(3)));
     const Bytes values = random_bytes(size * element_count(array), 1);
     const Bytes element = random_bytes(size, 2);
     expect_ok(fundal_memcpy(array.data, values.data(), values.size(), nullptr));
