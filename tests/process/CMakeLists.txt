@@ -33,9 +33,11 @@ if(FUNDAL_HAS_MPI)
               ENV ${FUNDAL_MPI_ENVIRONMENT} LABELS mpi)
 endif()
 
-foreach(subject IN ITEMS docs constants)
-  fundal_test(${subject} COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/${subject}_test.py ${PROJECT_SOURCE_DIR})
-endforeach()
+fundal_test(docs COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/docs_test.py ${PROJECT_SOURCE_DIR})
+if(FUNDAL_HAS_FORTRAN)
+  fundal_test(interface
+              COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/interface_test.py ${PROJECT_SOURCE_DIR} ${FUNDAL_FYPP})
+endif()
 
 fundal_test(info ${everywhere} COMMAND fundal-info PRINTS "^libfundal ${PROJECT_VERSION}" "Self-test: passed" "FUNDAL_POOL=on")
 fundal_test(info.bad_setting ON nonsense COMMAND fundal-info ENDS fails PRINTS "FUNDAL_BACKEND=\"nonsense\"")
