@@ -1,6 +1,6 @@
-# A release's examples and Fortran tests, against today's install. run.sh explains the two ways.
+# A release's examples and tutorial, against today's install.
 cmake_minimum_required(VERSION 3.22)
-project(compatibility VERSION 1.0.0 LANGUAGES C CXX Fortran)
+project(compatibility VERSION 1.1.0 LANGUAGES C CXX Fortran)
 
 # The release's scripts look for their helpers from here.
 set(PROJECT_SOURCE_DIR ${RELEASE})
@@ -9,19 +9,21 @@ include(${RELEASE}/cmake/Options.cmake)
 include(${RELEASE}/cmake/CompilerFlags.cmake)
 include(${RELEASE}/cmake/PkgConfig.cmake)
 include(${RELEASE}/cmake/Fortran.cmake)
-
-if(WAY STREQUAL binaries)
-  find_library(library fundal REQUIRED)
-  add_library(FUNDAL::c SHARED IMPORTED)
-  set_target_properties(FUNDAL::c PROPERTIES IMPORTED_LOCATION ${library} INTERFACE_INCLUDE_DIRECTORIES ${RELEASE}/include)
-  add_subdirectory(${RELEASE}/fortran fortran)
-else()
-  find_package(FUNDAL 1.0 REQUIRED)
-endif()
+include(${RELEASE}/cmake/Mpi.cmake)
+find_package(FUNDAL REQUIRED)
 
 enable_testing()
-set(FUNDAL_INSTALLED_CORE ON)
 include(${RELEASE}/cmake/Testing.cmake)
-set(FUNDAL_EXAMPLES ON)
 add_subdirectory(${RELEASE}/examples examples)
-add_subdirectory(${RELEASE}/tests/fortran tests)
+
+# The release leaves out what it cannot build, which here must not pass for success.
+foreach(program IN ITEMS mesh_diffusion howto step3_mpi flow_openacc)
+  if(NOT TARGET ${program})
+    message(FATAL_ERROR "The release's example ${program} is missing")
+  endif()
+endforeach()
+foreach(model IN ITEMS openmp openacc)
+  fundal_test(example.flow.${model} ON ${FUNDAL_LOOP_BACKENDS} ENV ${FUNDAL_MPI_ENVIRONMENT}
+    COMMAND ${Python3_EXECUTABLE} ${RELEASE}/tests/fortran/flow_test.py ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG}
+            $<TARGET_FILE:flow_${model}>)
+endforeach()

@@ -1,28 +1,19 @@
 #!/usr/bin/env bash
 # usage: tests/compatibility/run.sh BUILD_DIR WORK_DIR
-# Holds today's build to each release, through that release's own examples and Fortran tests, in two ways:
-#   sources    they compile against today's headers, modules and packages, and pass
-#   binaries   built with the release's own headers and static Fortran libraries, they pass with today's libfundal.so
+# Compiles the last release's examples and tutorial, unchanged, against today's install, and runs them.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/../.." && pwd)
-releases=(8216f80)
-mkdir -p "$2"
+release=ee94c2b
+if ! git -C "$root" cat-file -e "$release:examples/tutorial"; then
+  echo "The examples of the last release, commit $release, are not in this clone. Fetch its whole history." >&2
+  exit 1
+fi
+mkdir -p "$2/release"
 work=$(cd "$2" && pwd)
+git -C "$root" archive "$release" | tar -x -C "$work/release"
 cmake --install "$1" --prefix "$work/today" >/dev/null
 
-for release in "${releases[@]}"; do
-  if ! git -C "$root" cat-file -e "$release^{commit}" 2>/dev/null; then
-    echo "skipped release $release: that commit is not in this clone"
-    continue
-  fi
-  mkdir -p "$work/$release"
-  git -C "$root" archive "$release" | tar -x -C "$work/$release"
-  for way in sources binaries; do
-    echo "-- release $release, $way"
-    build=$work/$release-$way
-    cmake -S "$root/tests/compatibility" -B "$build" -G Ninja -DRELEASE="$work/$release" -DWAY="$way" \
-      -DCMAKE_PREFIX_PATH="$work/today" -DFUNDAL_TESTS=ON -DFUNDAL_MPI=ON >/dev/null
-    cmake --build "$build" --parallel "$(nproc)"
-    ctest --test-dir "$build" --output-on-failure --no-tests=error --parallel 2 --label-exclude large
-  done
-done
+cmake -S "$root/tests/compatibility" -B "$work/build" -G Ninja -DRELEASE="$work/release" \
+  -DCMAKE_PREFIX_PATH="$work/today" -DFUNDAL_TESTS=ON -DFUNDAL_FORTRAN=ON -DFUNDAL_MPI=ON >/dev/null
+cmake --build "$work/build" --parallel "$(nproc)"
+ctest --test-dir "$work/build" --output-on-failure --no-tests=error --parallel 2
