@@ -16,6 +16,7 @@ fundal_status fundal_graph_end(fundal_graph* graph, fundal_stream stream) {
 fundal_status fundal_graph_run(fundal_graph graph, fundal_stream stream) {
   return guarded(__func__, [&](Runtime& runtime) {
     runtime.graphs.run(*runtime.graph_handles.get(graph), runtime.streams.find(stream));
+    if (stream == nullptr) runtime.late_failures.report();
   });
 }
 

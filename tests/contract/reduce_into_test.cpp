@@ -232,6 +232,10 @@ TEST_CASE("A sum of integers is right if it fits, and refused if not") {
     expect_ok(reduce_into(sum, too_large, FUNDAL_OP_SUM, {}, stream));
     expect_failure(fundal_memcpy(&on_host, sum.view().data, 8, stream), 108, {"queued", "does not fit"});
 
+    expect_ok(fundal_graph_begin(stream));
+    expect_ok(reduce_into(sum, too_large, FUNDAL_OP_SUM, {}, stream));
+    expect_failure(fundal_graph_run(Graph(stream), nullptr), 108, {"queued", "does not fit"});
+
     expect_ok(reduce_into(sum, array, FUNDAL_OP_SUM, {}, stream));
     stream.sync();
     REQUIRE(sum.read()[0] == INT64_MAX);
