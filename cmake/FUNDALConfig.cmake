@@ -1,11 +1,12 @@
-# Defines FUNDAL::c and, if it was installed, FUNDAL::mpi_c. In a project with Fortran enabled, also FUNDAL::fundal,
-# ::cpu, ::openmp, ::openacc, ::heap, ::neko and ::mpi, if they were installed for its compiler. Each of those names can be
-# required as a component.
+# Defines FUNDAL::c and, if they were installed, FUNDAL::mpi_c and ::io_c. In a project with Fortran enabled, also
+# FUNDAL::fundal, ::cpu, ::openmp, ::openacc, ::heap, ::neko, ::mpi and ::io, if they were installed for its compiler. Each
+# of those names can be required as a component.
 include("${CMAKE_CURRENT_LIST_DIR}/FUNDAL-c.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/FUNDAL-mpi_c.cmake" OPTIONAL)
+include("${CMAKE_CURRENT_LIST_DIR}/FUNDAL-io_c.cmake" OPTIONAL)
 
 set(_fundal_wants_mpi FALSE)
-if(TARGET FUNDAL::mpi_c AND (NOT FUNDAL_FIND_COMPONENTS OR FUNDAL_FIND_COMPONENTS MATCHES mpi))
+if(TARGET FUNDAL::mpi_c AND (NOT FUNDAL_FIND_COMPONENTS OR FUNDAL_FIND_COMPONENTS MATCHES "mpi|io"))
   set(_fundal_wants_mpi TRUE)
   foreach(_fundal_language IN ITEMS C CXX)
     if(CMAKE_${_fundal_language}_COMPILER_LOADED)
@@ -27,15 +28,21 @@ if(CMAKE_Fortran_COMPILER_LOADED AND EXISTS "${_fundal_fortran}")
       include("${_fundal_mpi}")
     endif()
   endif()
+  if(TARGET FUNDAL::mpi OR NOT EXISTS "${_fundal_mpi}")
+    include("${CMAKE_CURRENT_LIST_DIR}/FUNDAL-io-${CMAKE_Fortran_COMPILER_ID}.cmake" OPTIONAL)
+  endif()
 elseif(CMAKE_Fortran_COMPILER_LOADED AND NOT FUNDAL_FIND_COMPONENTS AND NOT FUNDAL_FIND_QUIETLY)
   message(STATUS "FUNDAL has no Fortran modules for the ${CMAKE_Fortran_COMPILER_ID} compiler, only FUNDAL::c")
 endif()
 
 # A project without Fortran that asks for it gets the C library under the package's name.
-if(_fundal_wants_mpi AND NOT CMAKE_Fortran_COMPILER_LOADED AND NOT TARGET FUNDAL::mpi AND mpi IN_LIST FUNDAL_FIND_COMPONENTS)
-  add_library(FUNDAL::mpi INTERFACE IMPORTED)
-  set_property(TARGET FUNDAL::mpi PROPERTY INTERFACE_LINK_LIBRARIES FUNDAL::mpi_c)
-endif()
+foreach(_fundal_component IN ITEMS mpi io)
+  if(_fundal_component IN_LIST FUNDAL_FIND_COMPONENTS AND NOT CMAKE_Fortran_COMPILER_LOADED
+     AND TARGET FUNDAL::${_fundal_component}_c AND NOT TARGET FUNDAL::${_fundal_component})
+    add_library(FUNDAL::${_fundal_component} INTERFACE IMPORTED)
+    set_property(TARGET FUNDAL::${_fundal_component} PROPERTY INTERFACE_LINK_LIBRARIES FUNDAL::${_fundal_component}_c)
+  endif()
+endforeach()
 
 foreach(_fundal_component IN LISTS FUNDAL_FIND_COMPONENTS)
   if(TARGET FUNDAL::${_fundal_component})

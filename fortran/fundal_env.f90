@@ -54,7 +54,7 @@ contains
     case (FUNDAL_ERR_BACKEND)
       message = 'the back end failed'
     case (FUNDAL_ERR_CORRUPTED)
-      message = 'memory is corrupted: something wrote outside an array, or to a freed one'
+      message = 'a file is damaged, or memory is corrupted by a write outside an array or to a freed one'
     case default
       write (number, '(i0)') ierr
       message = 'unknown error code '//trim(number)

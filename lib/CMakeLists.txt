@@ -93,7 +93,7 @@ target_link_libraries(fundal-info PRIVATE FUNDAL::c)
 
 install(TARGETS fundal_c EXPORT FUNDAL-c)
 install(TARGETS fundal-info)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ TYPE INCLUDE PATTERN fundal_mpi.h EXCLUDE)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ TYPE INCLUDE PATTERN fundal_mpi.h EXCLUDE PATTERN fundal_io*.h EXCLUDE)
 install(EXPORT FUNDAL-c NAMESPACE FUNDAL:: DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/FUNDAL)
 fundal_pkg_config(fundal DESCRIPTION "${PROJECT_DESCRIPTION}: the C library"
   CFLAGS [[-I${includedir}]] LIBS [[-L${libdir} -Wl,-rpath,${libdir} -lfundal]])

@@ -34,6 +34,12 @@ if(FUNDAL_HAS_MPI)
   install(TARGETS fundal-bench-mpi)
 endif()
 
+if(FUNDAL_HAS_MPI AND FUNDAL_HAS_IO)
+  add_executable(fundal-bench-io files.cpp)
+  target_link_libraries(fundal-bench-io PRIVATE fundal_bench_tools FUNDAL::io_c Threads::Threads)
+  install(TARGETS fundal-bench-io)
+endif()
+
 foreach(backend IN LISTS FUNDAL_GPU_BACKENDS)
   add_library(fundal-bench-${backend} MODULE)
   fundal_gpu_sources(fundal-bench-${backend} ${backend} vendor_calls.cu)

@@ -13,12 +13,12 @@ cd "$1/abi"
 
 # Each MPI library has its own types, which are not ours to hold.
 echo 'typedef struct any_communicator* MPI_Comm; typedef int MPI_Fint;' >mpi.h
-printf '#include <%s>\n' fundal_bindings.h fundal_heap.h fundal_mpi.h >all.h
+printf '#include <%s>\n' fundal_bindings.h fundal_heap.h fundal_mpi.h fundal_io_mpi.h >all.h
 cc -E -P -I. -I"$root/include" all.h | tr '\n' ' ' >declarations
 
 {
   cat all.h
-  nm --dynamic --defined-only --format=just-symbols --without-symbol-versions ../lib/libfundal{,-mpi}.so |
+  nm --dynamic --defined-only --format=just-symbols --without-symbol-versions ../lib/libfundal{,-mpi,-io}.so |
     grep '^fundal_' | while read -r name; do
     grep -oE "[a-z0-9_* ]+ $name(\([^;]*\))?;" declarations |
       sed -E 's/^ *extern//; s/\);$/) { __builtin_trap(); }/'

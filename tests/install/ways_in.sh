@@ -45,6 +45,7 @@ way_pkg_config() {
     ./flow_solver 12 0.01
     make_and_run mesh_diffusion
   fi
+  if [ -f "$libdir/pkgconfig/fundal-io.pc" ]; then make_and_run checkpoint; fi
   "$prefix/bin/fundal-info" | tee info
   if grep -E 'is not installed|does not load' info; then exit 1; fi
 }
@@ -56,6 +57,7 @@ way_find_package() {
   with_cmake -DCMAKE_PREFIX_PATH="$prefix" -DMORE_LANGUAGES=Fortran
   build/howto
   build/kernel_heap
+  if [ -f "$libdir/libfundal-io.so" ]; then build/checkpoint; fi
 }
 
 # A repository of the files as they are now, so that this works on uncommitted changes and outside git too.
@@ -66,7 +68,7 @@ way_fetch_content() {
   git -C "$work/repository" add .
   git -C "$work/repository" -c user.name=test -c user.email=test@localhost commit --quiet --message libfundal
   with_cmake -DFUNDAL_URL="file://$work/repository" -DMORE_LANGUAGES=Fortran -DCMAKE_BUILD_TYPE=Debug \
-    -DFUNDAL_CUDA=OFF -DFUNDAL_HIP=OFF -DFUNDAL_MPI=OFF
+    -DFUNDAL_CUDA=OFF -DFUNDAL_HIP=OFF -DFUNDAL_MPI=OFF -DFUNDAL_IO=OFF
   build/howto
 }
 
@@ -113,7 +115,7 @@ way_exports() {
   diff declared exported
   readelf --dynamic "$libdir/libfundal.so" | grep -E 'SONAME|NEEDED' | tee linked
   grep -F libfundal.so.1 linked
-  if grep -E 'cuda|hip|fortran|gomp|fmt|spdlog' linked; then exit 1; fi
+  if grep -E 'cuda|hip|fortran|gomp|hdf5|mpi|fmt|spdlog' linked; then exit 1; fi
 }
 
 "way_$1"

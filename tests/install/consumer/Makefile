@@ -18,6 +18,8 @@ kernel_heap: kernel_heap.F90
 	$(FC) $(shell pkg-config --variable=includedir fundal)/fundal/fundal_heap.F90 $^ $(call flags,fundal-openmp) -o $@
 neko_user: neko_user.f90
 	$(FC) $^ $(call flags,fundal-neko) -o $@
+checkpoint: checkpoint.f90
+	$(FC) $^ $(call flags,fundal-io) -o $@
 mesh_diffusion: mesh_diffusion.c
 	$(CC) -std=c99 $^ $(call flags,fundal-mpi) -lm -o $@
 flow_solver: flow/euler.F90 flow/flow_output.f90 flow/flow.f90

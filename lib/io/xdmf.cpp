@@ -1,0 +1,80 @@
+#include "io/xdmf.hpp"
+
+#include "base/text.hpp"
+#include "io/format.hpp"
+#include "views/element_type.hpp"
+
+namespace fundal::io {
+namespace {
+
+std::string escaped(std::string_view raw) {
+  const std::map<char, const char*> entities{{'&', "&amp;"}, {'<', "&lt;"}, {'>', "&gt;"}, {'"', "&quot;"}};
+  std::string result;
+  for (const char letter : raw) {
+    const auto entity = entities.find(letter);
+    result += entity != entities.end() ? entity->second : std::string(1, letter);
+  }
+  return result;
+}
+
+// The slowest first.
+std::string dimensions(const Shape& shape) {
+  std::string result;
+  for (auto extent = shape.rbegin(); extent != shape.rend(); ++extent) {
+    result += text("{}{}", result.empty() ? "" : " ", *extent);
+  }
+  return result;
+}
+
+bool can_be_shown(Element element) {
+  return element.core_type() != FUNDAL_TYPE_OTHER && !checked_type(element.type, "dataset").is_complex();
+}
+
+std::string data_item(const std::string& file_name, const std::string& name, const Entry& entry) {
+  // Readers would trim any other first letter.
+  const std::string path = static_cast<signed char>(file_name.front()) > ' ' ? file_name : "./" + file_name;
+  const char* const integer = entry.element.bytes == 1 ? "Char" : "Int";
+  const char* const number = is_real(checked_type(entry.element.type, "dataset").number) ? "Float" : integer;
+  return text(R"(        <DataItem Format="HDF" NumberType="{}" Precision="{}" Dimensions="{}">{}:/{}</DataItem>{})",
+              number, entry.element.bytes, dimensions(entry.shape), escaped(path), escaped(name_for_viewers(name)),
+              '\n');
+}
+
+}  // namespace
+
+void require_plain_text(std::string_view words, const char* what) {
+  if (printable(words) != words) fail(FUNDAL_ERR_INVALID_ARGUMENT, "{} has control characters, or is not UTF-8", what);
+}
+
+std::string xdmf_text(const std::string& file_name, const Contents& contents, std::optional<double> time) {
+  Shape grid;
+  std::string coordinates;
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    const Entry& entry = contents.at(name_of_coordinates(axis));
+    grid.push_back(entry.shape.front());
+    coordinates += data_item(file_name, name_of_coordinates(axis), entry);
+  }
+
+  std::string attributes;
+  for (const auto& [name, entry] : contents) {
+    if (entry.shape != grid || !can_be_shown(entry.element)) continue;
+    attributes += text("      <Attribute Name=\"{}\" AttributeType=\"Scalar\" Center=\"Node\">\n{}      </Attribute>\n",
+                       escaped(name), data_item(file_name, name, entry));
+  }
+
+  constexpr const char* kDocument = R"(<?xml version="1.0" encoding="UTF-8"?>
+<Xdmf Version="2.0">
+  <Domain>
+    <Grid Name="grid" GridType="Uniform">
+{}      <Topology TopologyType="3DRectMesh" Dimensions="{}"/>
+      <Geometry GeometryType="VXVYVZ">
+{}      </Geometry>
+{}    </Grid>
+  </Domain>
+</Xdmf>
+)";
+  return text(kDocument, time ? text("      <Time Value=\"{}\"/>\n", *time) : "", dimensions(grid), coordinates,
+              attributes);
+}
+
+}  // namespace fundal::io

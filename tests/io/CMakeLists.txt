@@ -1,0 +1,35 @@
+catch_program(io_tests file_test.cpp)
+target_link_libraries(io_tests PRIVATE FUNDAL::io_c)
+fundal_test(io.alone ON host emulated GPU COMMAND io_tests ENV FUNDAL_THREADS=4)
+fundal_test(io.pieces ON emulated GPU COMMAND io_tests "Any section*,The file has*" ENV FUNDAL_SNAPSHOT_MEMORY=0 FUNDAL_POOL=off)
+if(NOT FUNDAL_SANITIZE)
+  fundal_test(io.limit COMMAND io_tests "[limit]" ENV FUNDAL_SNAPSHOT_MEMORY=8M)
+endif()
+
+if(FUNDAL_HAS_MPI)
+  target_sources(io_tests PRIVATE ranks_test.cpp)
+  fundal_test(io.ranks.2 ON host emulated GPU RANKS 2 COMMAND io_tests "[ranks]")
+  fundal_test(io.ranks.5 ON emulated GPU RANKS 5 COMMAND io_tests "[ranks]" ENV FUNDAL_SNAPSHOT_MEMORY=1M FUNDAL_EMULATED_DEVICES=3)
+  add_executable(checkpoints checkpoints.c)
+  target_link_libraries(checkpoints PRIVATE FUNDAL::io_c)
+endif()
+
+if(TARGET fundal-bench-io)
+  fundal_test(io.bench RANKS 2 COMMAND fundal-bench-io . 2 PRINTS "a split along x, against")
+endif()
+
+if(FUNDAL_SANITIZE OR CMAKE_CROSSCOMPILING)
+  return()
+endif()
+
+set(with_modules bash ${CMAKE_CURRENT_SOURCE_DIR}/python_with.sh)
+fundal_test(io.h5py COMMAND ${with_modules} h5py,xxhash ${CMAKE_CURRENT_SOURCE_DIR}/h5py_test.py $<TARGET_FILE:fundal_io_c>)
+fundal_test(io.paraview COMMAND ${with_modules} h5py,xxhash,vtkmodules.vtkIOXdmf3 ${CMAKE_CURRENT_SOURCE_DIR}/paraview_test.py
+            $<TARGET_FILE:fundal_io_c> ENV PYTHONDONTWRITEBYTECODE=1 LABELS viewer)
+set(may_skip io.h5py.host io.paraview.host)
+if(FUNDAL_HAS_MPI)
+  fundal_test(io.kill COMMAND ${with_modules} h5py ${CMAKE_CURRENT_SOURCE_DIR}/kill_test.py 200 ${MPIEXEC_EXECUTABLE}
+              ${MPIEXEC_NUMPROC_FLAG} 2 $<TARGET_FILE:checkpoints> ENV ${FUNDAL_MPI_ENVIRONMENT} LABELS mpi large)
+  list(APPEND may_skip io.kill.host)
+endif()
+set_tests_properties(${may_skip} PROPERTIES SKIP_RETURN_CODE 77)

@@ -1,0 +1,6 @@
+fundal_fortran_program(files_test SOURCES files.F90 LINK checks FUNDAL::io)
+fundal_test(fortran.files ON host emulated GPU COMMAND files_test)
+if(FUNDAL_HAS_MPI_MODULES)
+  fundal_fortran_program(shared_files_test SOURCES shared_files.f90 LINK checks FUNDAL::io)
+  fundal_test(fortran.shared_files ON host emulated GPU RANKS 3 COMMAND shared_files_test)
+endif()
