@@ -116,36 +116,6 @@ enum { FUNDAL_LOOPS_ON_CPU = 1, FUNDAL_LOOPS_OFFLOADED = 2 };
  */
 void fundal_declare_loops(unsigned flags);
 
-/** The variables of an OpenMP or OpenACC construct, as GCC hands them to libgomp. */
-typedef struct fundal_gomp_map {
-  size_t count;
-  void** addresses;
-  const size_t* sizes;
-  const unsigned short* kinds;
-} fundal_gomp_map;
-
-/** Before an offloaded region. On the emulated back end it opens device memory and points the map at the twins; the
- * region must then run on the host, and end before it returns.
- * @param token Receives null on any other back end.
- * @param map The construct's variables.
- */
-fundal_status fundal_gomp_region_begin(void** token, const fundal_gomp_map* map);
-
-/** After the region.
- * @param token What fundal_gomp_region_begin gave.
- */
-fundal_status fundal_gomp_region_end(void* token);
-
-/** On the emulated back end, does for twins what an update directive does on a GPU.
- * @param map The construct's variables.
- */
-fundal_status fundal_gomp_update(const fundal_gomp_map* map);
-
-/** The same for a data directive's use_device clause.
- * @param map The construct's variables.
- */
-fundal_status fundal_gomp_use_device(const fundal_gomp_map* map);
-
 /* ---- What libfundal-mpi asks of the core ------------------------------------------------------------------------- */
 
 /** Whether the MPI library in this process takes our device memory; FUNDAL_GPU_AWARE_MPI overrides what it says.

@@ -27,7 +27,11 @@ fundal_status fundal_stream_wrap(fundal_stream* stream, void* native, unsigned f
 fundal_status fundal_stream_wrap_acc_queue(fundal_stream* stream, int queue) {
   return guarded(__func__, [&](Runtime& runtime) {
     fundal_stream& result = required(stream, "stream");
-    const std::optional<NativeStream> native = runtime.bridge.stream_of_queue(runtime.device_choice.current(), queue);
+    const int device = runtime.device_choice.current();
+    std::optional<NativeStream> native = runtime.bridge.stream_of_queue(device, queue);
+    if (runtime.backend.traits().is_emulation() && (declared_loops & FUNDAL_LOOPS_OFFLOADED) != 0) {
+      native = runtime.emulated_loops.stream_of_queue(device, queue);
+    }
     result = native ? runtime.streams.wrap_stream(*native, 0) : runtime.streams.blocking_stream();
   });
 }

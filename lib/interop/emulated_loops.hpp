@@ -1,38 +1,60 @@
-// Lets the program's own loops run on the emulated back end, whose memory is otherwise closed to the CPU.
+// Lets the program's own loops and directives work on the emulated back end; emulation/ has the parts. Thread-safe.
+// On other back ends, only the first five calls may be made, and they do nothing.
 #pragma once
 
 #include <atomic>
+#include <memory>
 #include <mutex>
 
-#include "backend/backend.hpp"
-#include "memory/address_table.hpp"
+#include "objects/twins.hpp"
 
 namespace fundal {
 
-class EmulatedLoops {
+class Directives;
+struct Emulator;
+
+class EmulatedLoops final : public TwinObserver {
  public:
-  EmulatedLoops(Backend& backend, AddressTable& table) : backend_(backend), table_(table) {}
+  explicit EmulatedLoops(Backend& backend);
+  ~EmulatedLoops() override;
 
-  // Device memory is open while any thread is between these.
-  void open();
-  void close();
-
-  // fundal_loops_begin and fundal_loops_end. Nothing says what those loops use, so every twin changes places with its
-  // host array.
+  // fundal_loops_begin and fundal_loops_end.
   void begin();
   void end();
-
-  [[nodiscard]] bool are_twins_swapped() const { return begun_ > 0; }
   void require_twins_in_place() const;
 
- private:
-  void swap_twins();
+  // For a fault's message.
+  bool is_closed_to_host(const void* address);
 
-  Backend& backend_;
-  AddressTable& table_;
-  std::recursive_mutex mutex_;
-  int openings_ = 0;
-  std::atomic<int> begun_{0};
+  // Sends the loops of this thread, and of those that never choose, to a device.
+  void select(int device);
+
+  // The stream of an OpenACC queue.
+  NativeStream stream_of_queue(int device, int queue);
+
+  // Runs `action(directives, emulator, device)` under the emulator's lock.
+  template <class Action>
+  auto locked(Action action) {
+    const auto held = lock();
+    return action(*directives_, *emulator_, device());
+  }
+
+  void note_deallocation(Span block);
+
+  bool loops_use_host_arrays(int /*device*/) override { return false; }
+  int64_t slack_for_twin(Span host) override;
+  std::byte* place_twin(std::byte* block, Span host) override;
+  void twin_added(const Twin& twin) override;
+  void twin_leaving(const Twin& twin) override;
+  std::byte* mapped_address(int device, void* host) override;
+
+ private:
+  std::unique_lock<std::recursive_mutex> lock();
+  [[nodiscard]] int device() const;
+
+  std::unique_ptr<Emulator> emulator_;
+  std::unique_ptr<Directives> directives_;
+  std::atomic<int> last_selected_{0};
 };
 
 }  // namespace fundal

@@ -49,18 +49,6 @@ std::optional<Twin> AddressTable::twin_overlapping(Span host) {
   return entry == nullptr ? std::nullopt : std::optional(entry->value);
 }
 
-std::vector<Twin> AddressTable::twins() {
-  const std::scoped_lock lock(mutex_);
-  std::vector<Twin> all;
-  for (const auto& [begin, entry] : twins_) all.push_back(entry.value);
-  return all;
-}
-
-bool AddressTable::has_twins() {
-  const std::scoped_lock lock(mutex_);
-  return twins_.begin() != twins_.end();
-}
-
 void* AddressTable::lookup(const void* host) {
   const std::scoped_lock lock(mutex_);
   if (const auto pair = device_of_host_.find(address_of(host)); pair != device_of_host_.end()) {

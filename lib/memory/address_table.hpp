@@ -6,7 +6,6 @@
 #include <mutex>
 #include <optional>
 #include <set>
-#include <vector>
 
 #include "base/span_map.hpp"
 
@@ -17,6 +16,7 @@ struct Twin {
   Span host;
   std::byte* device_address;
   int device;
+  std::byte* block = nullptr;  // the allocation that holds the copy; null if the copy is the host array itself
 
   [[nodiscard]] std::byte* address_for(const void* host_address) const {
     return device_address + (address_of(host_address) - host.begin);
@@ -36,8 +36,6 @@ class AddressTable {
   void add_twin(const Twin& twin);
   void remove_twin(const Twin& twin);
   std::optional<Twin> twin_overlapping(Span host);
-  std::vector<Twin> twins();
-  bool has_twins();
 
   // Null if neither a pair nor a twin has the address.
   void* lookup(const void* host);

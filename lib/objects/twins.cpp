@@ -5,8 +5,6 @@
 namespace fundal {
 namespace {
 
-bool has_own_memory(const Twin& twin) { return address_of(twin.device_address) != twin.host.begin; }
-
 View in_twin(const Twin& twin, View host) {
   host.data = twin.address_for(host.data);
   return host;
@@ -42,9 +40,12 @@ void Twins::create(const View& host, const void* element, Request request) {
   }
 
   const bool on_host = !traits_.has_own_memory || observer_.loops_use_host_arrays(request.place.device);
-  const Twin twin{span, on_host ? pointer_to(span.begin) : allocator_.allocate(request), request.place.device};
+  request.bytes += observer_.slack_for_twin(span);
+  std::byte* const block = on_host ? nullptr : allocator_.allocate(request);
+  const Twin twin{span, on_host ? pointer_to(span.begin) : observer_.place_twin(block, span), request.place.device,
+                  block};
   Cleanup undo([&] {
-    if (has_own_memory(twin)) allocator_.free(twin.device_address, std::nullopt, Purpose::twin);
+    if (block != nullptr) allocator_.free(block, std::nullopt, Purpose::twin);
   });
   if (element != nullptr) copier_.fill(in_twin(twin, host), element, std::nullopt);
   observer_.twin_added(twin);
@@ -63,7 +64,7 @@ void Twins::destroy(const View& host) {
   }
   observer_.twin_leaving(twin);
   table_.remove_twin(twin);
-  if (has_own_memory(twin)) allocator_.free(twin.device_address, std::nullopt, Purpose::twin);
+  if (twin.block != nullptr) allocator_.free(twin.block, std::nullopt, Purpose::twin);
 }
 
 void Twins::update(const View& host, Side twin_side, OptionalStream stream) {
@@ -75,10 +76,9 @@ void Twins::update(const View& host, Side twin_side, OptionalStream stream) {
 
 View Twins::device_copy(const View& array, int device) {
   if (const std::optional<View> copy = find_device_copy(array, device)) return *copy;
-  fail(FUNDAL_ERR_NOT_REGISTERED, "the array of shape {} at {} has no device twin, and {}", shape_text(array),
-       address_text(array.data),
-       traits_.is_emulation() ? "on emulated a data directive makes none: use dev_alloc_unstr"
-                              : "OpenMP or OpenACC has not mapped it");
+  fail(FUNDAL_ERR_NOT_REGISTERED,
+       "the array of shape {} at {} has no device twin, and OpenMP or OpenACC has not mapped it", shape_text(array),
+       address_text(array.data));
 }
 
 View Twins::device_copy_or_itself(const View& array, int device) {

@@ -14,6 +14,10 @@ class TwinObserver {
   // On a device that shares memory with the host, a twin is its host array.
   virtual bool loops_use_host_arrays(int device) = 0;
 
+  // A copy may need a place of its own within a larger block.
+  virtual int64_t slack_for_twin(Span /*host*/) { return 0; }
+  virtual std::byte* place_twin(std::byte* block, Span /*host*/) { return block; }
+
   // May refuse the twin, by throwing.
   virtual void twin_added(const Twin& twin) = 0;
   virtual void twin_leaving(const Twin& twin) = 0;

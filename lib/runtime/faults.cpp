@@ -45,7 +45,13 @@ std::string likely_remedy(const Traits& backend) {
 // more than a signal handler normally can.
 void explain_fault(const void* address) {
   Runtime* const running = started_runtime();
-  const std::optional<Place> place = running != nullptr ? running->pools.slab_place(address_of(address)) : std::nullopt;
+  if (running == nullptr) return;
+  const std::optional<Place> place = running->pools.slab_place(address_of(address));
+  if (!place && running->emulated_loops.is_closed_to_host(address)) {
+    log(LogLevel::error, text("the host touched device memory: the device copy at {} of an array that a directive has "
+                              "mapped. {}",
+                              address_text(address), likely_remedy(running->backend.traits())));
+  }
   if (!place || place->space != Space::device) return;
 
   // The threads of a loop fault together. One speaks, and the others may not end the process before it has.
@@ -86,15 +92,20 @@ void on_fault(int signal, siginfo_t* info, void* context) {
   pass_on(signal, info, context, was_sent);
 }
 
-}  // namespace
-
-void watch_for_faults() {
+void install_handler() {
   sigaction(SIGSEGV, nullptr, &earlier_action);
   struct sigaction action{};
   action.sa_sigaction = on_fault;
   action.sa_mask = earlier_action.sa_mask;
   action.sa_flags = SA_SIGINFO | SA_ONSTACK | (earlier_action.sa_flags & (SA_NODEFER | SA_RESTART));
   sigaction(SIGSEGV, &action, nullptr);
+}
+
+}  // namespace
+
+void watch_for_faults() {
+  static std::once_flag installed;
+  std::call_once(installed, install_handler);
 }
 
 }  // namespace fundal

@@ -3,7 +3,7 @@
 
 namespace fundal {
 
-// Call it once. The handler that the program had is still called.
+// Only the first call does anything. The handler that the program had is still called.
 void watch_for_faults();
 
 }  // namespace fundal

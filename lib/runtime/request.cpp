@@ -29,7 +29,7 @@ Request Runtime::request(std::size_t bytes, const fundal_alloc_options* options,
     const Place place{static_cast<Space>(chosen.space - FUNDAL_SPACE_DEVICE), resolve_device(chosen.device)};
     announce_fallback();
     // Not sooner, since MPI_Init and others may set handlers of their own that would not pass a fault on.
-    if (settings.name_faults && backend.traits().has_own_memory) std::call_once(faults_watched_, watch_for_faults);
+    if (settings.name_faults && backend.traits().has_own_memory) watch_for_faults();
     return {static_cast<int64_t>(bytes), place, streams.find(chosen.stream), label, purpose, names_space};
   } catch (const Error& error) {
     throw with_label(error, label);

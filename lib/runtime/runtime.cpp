@@ -21,6 +21,7 @@ Runtime::Runtime(Settings chosen_settings, const GpuBackends& gpus)
       waits(backend),
       device_choice(backend),
       bridge(backend, {side_for_loops(selection, settings), gpus.names}, settings.bridge),
+      emulated_loops(backend),
       pools(backend, waits, settings, bridge),
       registry(backend.device_count()),
       executor(backend, waits, device_choice, pools, workers),
@@ -35,11 +36,11 @@ Runtime::Runtime(Settings chosen_settings, const GpuBackends& gpus)
       copier(services),
       arrays(registry, table, allocator, locator, copier, policy),
       resizer(pools, registry, allocator, locator, copier, arrays),
-      twins(backend.traits(), table, allocator, locator, copier, bridge),
+      twins(backend.traits(), table, allocator, locator, copier,
+            backend.traits().is_emulation() ? static_cast<TwinObserver&>(emulated_loops) : bridge),
       heaps(waits, registry, allocator, copier),
       pins(backend, waits, pools, registry),
       shared_blocks(backend, pools, registry),
-      emulated_loops(backend, table),
       streams(backend, waits, device_choice, pools) {
   if (settings.job_device && !device_choice.has_mydev()) device_choice.set_mydev(device_of_job());
 }
@@ -81,6 +82,7 @@ void Runtime::select_device(int device, bool is_own_choice) {
   backend.set_current_device(number);
   waits.note_use(number);
   bridge.select(number);
+  emulated_loops.select(number);
   if (is_own_choice) device_choice.choose_for_thread(number);
   if (follows_mydev()) device_choice.set_mydev(number);
 }

@@ -49,6 +49,7 @@ struct Runtime {
   Waits waits;
   DeviceChoice device_choice;
   Bridge bridge;
+  EmulatedLoops emulated_loops;
   Pools pools;
   Registry registry;
   AddressTable table;
@@ -67,7 +68,6 @@ struct Runtime {
   Heaps heaps;
   Pins pins;
   SharedBlocks shared_blocks;
-  EmulatedLoops emulated_loops;
   Streams streams;
   Handles<fundal_batch, std::shared_ptr<Batch>> batches{"batch"};
   Handles<fundal_index, std::shared_ptr<Index>> indices{"index"};
@@ -84,7 +84,6 @@ struct Runtime {
 
   std::once_flag fallback_announced_;
   std::atomic<bool> has_judged_loops_{false};
-  std::once_flag faults_watched_;
 };
 
 // The flags of fundal_declare_loops.

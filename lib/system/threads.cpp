@@ -5,6 +5,7 @@
 #include <csignal>
 
 #include "base/cleanup.hpp"
+#include "system/paused_threads.hpp"
 
 namespace fundal {
 
@@ -15,6 +16,7 @@ std::thread start_thread(const cpu_set_t& cores, std::function<void()> work) {
   sigfillset(&blocked);
   sigdelset(&blocked, SIGSEGV);
   sigdelset(&blocked, SIGBUS);
+  sigdelset(&blocked, pause_signal());
   pthread_sigmask(SIG_BLOCK, &blocked, &previous);
   const Cleanup restore([&] { pthread_sigmask(SIG_SETMASK, &previous, nullptr); });
 

@@ -35,6 +35,7 @@ foreach(model IN ITEMS openmp openacc)
 endforeach()
 
 if(emulated IN_LIST FUNDAL_LOOP_BACKENDS)
+  add_subdirectory(../emulation emulation)
   set(unforgiving ${FUNDAL_LOOP_BACKENDS})
   list(REMOVE_ITEM unforgiving host)
   function(planted_fault bug remedy)

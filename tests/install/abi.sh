@@ -13,7 +13,7 @@ cd "$1/abi"
 
 # Each MPI library has its own types, which are not ours to hold.
 echo 'typedef struct any_communicator* MPI_Comm; typedef int MPI_Fint;' >mpi.h
-printf '#include <%s>\n' fundal_bindings.h fundal_heap.h fundal_mpi.h fundal_io_mpi.h >all.h
+printf '#include <%s>\n' fundal_bindings.h fundal_gomp.h fundal_heap.h fundal_mpi.h fundal_io_mpi.h >all.h
 cc -E -P -I. -I"$root/include" all.h | tr '\n' ' ' >declarations
 
 {

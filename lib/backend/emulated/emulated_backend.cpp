@@ -5,8 +5,6 @@
 #include <set>
 #include <thread>
 
-#include "backend/emulated/hidden_memory.hpp"
-#include "backend/emulated/late_streams.hpp"
 #include "base/text.hpp"
 #include "kernels/cpu/cpu_blocks.hpp"
 #include "kernels/kernel_list.hpp"
@@ -27,6 +25,8 @@ bool are_peers(int device, int other) { return device / 2 == other / 2; }
 class EmulatedBackend final : public Backend, private Engine {
  public:
   explicit EmulatedBackend(int devices) : devices_(devices), memory_(devices), streams_(devices) {}
+
+  Emulator insides() { return {mutex_, memory_, streams_}; }
 
   [[nodiscard]] const Traits& traits() const override { return kTraits; }
   Engine& engine() override { return *this; }
@@ -92,11 +92,6 @@ class EmulatedBackend final : public Backend, private Engine {
   }
 
   void close_shared(int device, void* memory) override { release({Space::device, device}, memory); }
-
-  void open_to_host(bool is_open) override {
-    const std::scoped_lock lock(mutex_);
-    memory_.open_to_host(is_open);
-  }
 
   Region locate(const void* address) override {
     const auto call = enter();
@@ -190,7 +185,7 @@ class EmulatedBackend final : public Backend, private Engine {
 
   std::byte* kernel_address(int /*device*/, const void* pinned) override { return pointer_to(address_of(pinned)); }
 
-  std::unique_lock<std::mutex> enter() {
+  std::unique_lock<std::recursive_mutex> enter() {
     std::unique_lock lock(mutex_);
     const bool counts = !only_other_threads_fail || std::this_thread::get_id() != ordering_thread;
     if (counts && calls_until_failure > 0 && calls_until_failure.fetch_sub(1) == 1)
@@ -215,13 +210,15 @@ class EmulatedBackend final : public Backend, private Engine {
   }
 
   int devices_;
-  std::mutex mutex_;
+  std::recursive_mutex mutex_;
   HiddenMemory memory_;
   LateStreams streams_;
   std::set<std::pair<int, int>> peers_;
 };
 
 }  // namespace
+
+Emulator emulator_of(Backend& emulated) { return dynamic_cast<EmulatedBackend&>(emulated).insides(); }
 
 std::unique_ptr<Backend> open_emulated_backend(int devices) { return std::make_unique<EmulatedBackend>(devices); }
 

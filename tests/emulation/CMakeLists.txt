@@ -1,0 +1,20 @@
+foreach(model IN ITEMS openmp openacc)
+  fundal_fortran_program(programs_${model} SOURCES programs.f90 kit.F90 twins.F90 mapped.F90 declared.F90 queued.F90
+                         LINK FUNDAL::${model})
+  fundal_test(emulation.partly_present.${model} ON emulated COMMAND programs_${model} partly_present ENDS fails
+              PRINTS "^FUNDAL error: .*384 bytes.*only partly present.* 40 bytes")
+
+  fundal_fortran_program(only_emulated_${model} SOURCES only_emulated.F90 kit.F90 LINK checks FUNDAL::${model})
+  function(emulated_case name)
+    fundal_test(emulation.${name}.${model} ON emulated COMMAND only_emulated_${model} ${name} LABELS loops ${ARGN})
+  endfunction()
+  foreach(name IN ITEMS missing_wait any_path stand_in)
+    emulated_case(${name} PRINTS "!FUNDAL")
+  endforeach()
+  emulated_case(deallocated PRINTS "1:^FUNDAL warning: .*deallocated while they have a device copy")
+  emulated_case(written_twice PRINTS "1:^FUNDAL warning: .*by its name and through its device address")
+  if(NOT FUNDAL_SANITIZE)
+    emulated_case(address_on_host ENDS crashes PRINTS "host touched device memory: the device copy")
+  endif()
+endforeach()
+fundal_test(emulation.absent ON emulated COMMAND programs_openacc absent ENDS fails PRINTS "^FUNDAL error: .*400 bytes.*not present")
