@@ -184,3 +184,7 @@ if(FUNDAL_HAS_MPI_MODULES)
   fundal_fortran_package(fundal-mpi DESCRIPTION "libfundal's exchanges between MPI ranks" REQUIRES fundal-fortran
     CFLAGS ${mpi_includes} LIBS -L${pc_dir} -lfundal-mpi-fortran [[-L${libdir} -lfundal-mpi]] ${MPI_Fortran_LIBRARIES})
 endif()
+
+if(FUNDAL_HAS_IO)
+  include(io/io.cmake)
+endif()

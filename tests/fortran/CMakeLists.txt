@@ -25,8 +25,9 @@ fundal_fortran_program(values_test SOURCES values.F90 LINK checks)
 fundal_test(fortran.values ${everywhere} COMMAND values_test)
 fundal_test(fortran.large ${everywhere} COMMAND arrays_test large LABELS large)
 
-generate(every_call -DWITH_MPI=$<BOOL:${FUNDAL_HAS_MPI_MODULES}>)
-fundal_fortran_program(every_call SOURCES every_call.f90 LINK FUNDAL::neko FUNDAL::heap $<TARGET_NAME_IF_EXISTS:fundal-mpi>)
+generate(every_call -DWITH_MPI=$<BOOL:${FUNDAL_HAS_MPI_MODULES}> -DWITH_IO=$<BOOL:${FUNDAL_HAS_IO}>)
+fundal_fortran_program(every_call SOURCES every_call.f90 LINK FUNDAL::neko FUNDAL::heap $<TARGET_NAME_IF_EXISTS:fundal-mpi>
+                       $<TARGET_NAME_IF_EXISTS:fundal-io>)
 
 foreach(model IN ITEMS openmp openacc)
   fundal_fortran_program(loops_${model} SOURCES loops.F90 LINK checks FUNDAL::${model} FUNDAL::heap)
