@@ -69,8 +69,8 @@ function(fundal_fortran_package name)
 endfunction()
 
 set(internal
-  c_api.fypp text.f90 errors.f90 views.fypp class_views.fypp streams.fypp options.f90 devices.f90 accounts.f90 pointers.fypp
-  allocation.fypp resizing.fypp transfer.fypp assignment.fypp host_arrays.fypp batches.fypp lists.fypp
+  c_api.fypp text.f90 errors.f90 handles.f90 views.fypp class_views.fypp streams.fypp options.f90 devices.f90 accounts.f90
+  pointers.fypp allocation.fypp resizing.fypp transfer.fypp assignment.fypp host_arrays.fypp batches.fypp lists.fypp
   reduced_arrays.fypp reductions.fypp graphs.f90 mirrors.fypp)
 list(TRANSFORM internal PREPEND internal/fundal_)
 fundal_fortran_library(fundal-fortran fundal internal/fundal_variables.f90 fundal_env.f90 ${internal} fundal.f90)

@@ -1,12 +1,12 @@
 !> Turning a status into ierr or a stop.
 module fundal_errors
-  use, intrinsic :: iso_fortran_env, only: error_unit
+  use, intrinsic :: iso_fortran_env, only: int64
   use fundal_c_api
   use fundal_env, only: FUNDAL_ERR_INVALID_ARGUMENT
-  use fundal_text, only: fortran_text
+  use fundal_text, only: fortran_text, number_text
   implicit none
   private
-  public :: conclude, failure, has_target, status_flag, dev_last_error, dev_get_last_error
+  public :: conclude, failure, has_target, has_entries, status_flag, dev_last_error, dev_get_last_error
 
 contains
 
@@ -20,8 +20,7 @@ contains
     if (status == 0) return
     ! The message begins with the name of the C function, which the user has never heard of.
     if (fundal_raise(status, call//c_null_char, c_null_ptr) /= 0 .and. .not. present(ierr)) then
-      write (error_unit, '(2a)') 'FUNDAL error: ', fortran_text(fundal_last_error())
-      flush (error_unit)
+      if (fundal_print_last_error() /= 0) error stop 'FUNDAL error'
       error stop 1
     end if
   end subroutine conclude
@@ -46,6 +45,18 @@ contains
     if (has_target) return
     call conclude(call, failure(FUNDAL_ERR_INVALID_ARGUMENT, argument//' is a null pointer, or is not allocated'), ierr)
   end function has_target
+
+  !> Ends the call with a failure unless a list of bounds or dimensions has the right length.
+  logical function has_entries(call, argument, entries, needed, ierr)
+    character(*), intent(in) :: call, argument
+    integer, intent(in) :: entries, needed
+    integer, intent(out), optional :: ierr
+
+    has_entries = entries == needed
+    if (has_entries) return
+    call conclude(call, failure(FUNDAL_ERR_INVALID_ARGUMENT, argument//' has '//number_text(int(entries, int64))// &
+                                ' entries, but needs '//number_text(int(needed, int64))), ierr)
+  end function has_entries
 
   pure integer function status_flag(has_ierr)
     logical, intent(in) :: has_ierr

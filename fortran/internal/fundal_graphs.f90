@@ -2,6 +2,7 @@
 module fundal_graphs
   use fundal_c_api
   use fundal_errors, only: conclude
+  use fundal_handles, only: owned_handle
   use fundal_streams, only: dev_stream, stream_handle
   implicit none
   private
@@ -9,7 +10,7 @@ module fundal_graphs
 
   type :: dev_graph
     private
-    type(c_ptr) :: handle = c_null_ptr
+    type(owned_handle) :: handle
     type(c_ptr) :: stream = c_null_ptr !< While it is being captured.
   contains
     procedure :: begin_capture
@@ -35,13 +36,13 @@ contains
   subroutine end_capture(self, ierr)
     class(dev_graph), intent(inout) :: self
     integer, intent(out), optional :: ierr
-    type(c_ptr) :: old
+    type(c_ptr) :: fresh
     integer :: status
 
-    old = self%handle
-    status = fundal_graph_end(self%handle, self%stream)
+    fresh = c_null_ptr
+    status = fundal_graph_end(fresh, self%stream)
     self%stream = c_null_ptr
-    if (status == 0) status = fundal_graph_destroy(old)
+    if (status == 0) call self%handle%replace(fresh, fundal_graph_destroy)
     call conclude('dev_graph%end_capture', status, ierr)
   end subroutine end_capture
 
@@ -50,15 +51,14 @@ contains
     type(dev_stream), intent(in), optional :: stream
     integer, intent(out), optional :: ierr
 
-    call conclude('dev_graph%run', fundal_graph_run(self%handle, stream_handle(stream)), ierr)
+    call conclude('dev_graph%run', fundal_graph_run(self%handle%ptr, stream_handle(stream)), ierr)
   end subroutine run
 
   subroutine destroy(self, ierr)
     class(dev_graph), intent(inout) :: self
     integer, intent(out), optional :: ierr
 
-    call conclude('dev_graph%destroy', fundal_graph_destroy(self%handle), ierr)
-    self%handle = c_null_ptr
+    call conclude('dev_graph%destroy', self%handle%destroyed(fundal_graph_destroy), ierr)
   end subroutine destroy
 
 end module fundal_graphs

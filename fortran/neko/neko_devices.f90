@@ -7,6 +7,7 @@ module fundal_neko_devices
   implicit none
   private
   public :: device_init, device_finalize, device_name, device_count, device_profiler_start, device_profiler_stop
+  public :: device_mp_count, device_total_mem
 
   integer, public :: STRM_HIGH_PRIO = 0, STRM_LOW_PRIO = 0
 
@@ -21,9 +22,9 @@ contains
     call conclude('device_init', fundal_init(int(current), merge(FUNDAL_INIT_KEEP_DEVICE, 0, current == 0)))
     call conclude('device_init', fundal_stream_priority_range(STRM_LOW_PRIO, STRM_HIGH_PRIO))
     if (c_associated(glb_cmd_queue)) return
-    call device_stream_create_with_priority(glb_cmd_queue, FUNDAL_STREAM_NON_BLOCKING, STRM_HIGH_PRIO)
-    call device_stream_create_with_priority(aux_cmd_queue, FUNDAL_STREAM_NON_BLOCKING, STRM_LOW_PRIO)
-    call device_event_create(glb_cmd_event, FUNDAL_EVENT_NO_TIMING)
+    call device_stream_create_with_priority(glb_cmd_queue, int(FUNDAL_STREAM_NON_BLOCKING), STRM_HIGH_PRIO)
+    call device_stream_create_with_priority(aux_cmd_queue, int(FUNDAL_STREAM_NON_BLOCKING), STRM_LOW_PRIO)
+    call device_event_create(glb_cmd_event, int(FUNDAL_EVENT_NO_TIMING))
   end subroutine device_init
 
   subroutine device_finalize()
@@ -37,18 +38,44 @@ contains
     call conclude('device_finalize', fundal_finalize())
   end subroutine device_finalize
 
+  type(fundal_device_info) function current_info(call) result(info)
+    character(*), intent(in) :: call
+
+    info%size = c_sizeof(info)
+    call conclude(call, fundal_get_device_info(FUNDAL_CURRENT_DEVICE, info))
+  end function current_info
+
+  integer function device_mp_count() result(count)
+    type(fundal_device_info) :: info
+
+    info = current_info('device_mp_count')
+    count = int(info%multiprocessors)
+  end function device_mp_count
+
+  integer(c_int64_t) function device_total_mem() result(bytes)
+    type(fundal_device_info) :: info
+
+    info = current_info('device_total_mem')
+    bytes = info%memory_total
+  end function device_total_mem
+
   subroutine device_name(name)
     character(*), intent(out) :: name
     type(fundal_device_info), target :: info
 
-    info%size = c_sizeof(info)
-    call conclude('device_name', fundal_get_device_info(FUNDAL_CURRENT_DEVICE, info))
+    info = current_info('device_name')
     name = fortran_text(c_loc(info%name))
   end subroutine device_name
 
+  !> Neko stops if it sees more than one, so the emulated back end shows several only if they were asked for.
   integer function device_count() result(count)
+    integer :: length
+
     count = 0
     call conclude('device_count', fundal_get_device_count(count))
+    if (fortran_text(fundal_backend_name()) /= 'emulated') return
+    call get_environment_variable('FUNDAL_EMULATED_DEVICES', length=length)
+    if (length == 0) count = 1
   end function device_count
 
   subroutine device_profiler_start()

@@ -1,7 +1,9 @@
 !> The streams and events of Neko's device module. Callers hold the vendor's own handles, so each call wraps them.
 module fundal_neko_streams
   use fundal_c_api
-  use fundal_errors, only: conclude
+  use fundal_env, only: FUNDAL_ERR_INVALID_ARGUMENT
+  use fundal_errors, only: conclude, failure
+  use fundal_text, only: number_text
   implicit none
   private
   public :: device_sync, device_sync_stream, device_stream_create, device_stream_create_with_priority
@@ -96,12 +98,12 @@ contains
 
   subroutine device_stream_wait_event(stream, event, flags)
     type(c_ptr), intent(in) :: stream, event
-    integer, intent(in) :: flags !< The vendors' one flag matters only while a graph is being captured.
+    integer, intent(in) :: flags
     character(*), parameter :: CALL = 'device_stream_wait_event'
     type(c_ptr) :: waiter, awaited
 
-    associate (unused => flags)
-    end associate
+    if (flags /= 0) call conclude(CALL, failure(FUNDAL_ERR_INVALID_ARGUMENT, 'flags='//number_text(int(flags, c_int64_t))// &
+                                                ' is not supported; pass 0'))
     waiter = begin_on_stream(CALL, stream)
     awaited = wrapped_event(CALL, event, 0)
     call conclude(CALL, fundal_stream_wait(waiter, awaited))

@@ -2,6 +2,7 @@
 program neko
   use checks
   use device
+  use fundal, only: dev_backend_name
   implicit none
 
   real(c_double), target :: x(6, 4, 3)
@@ -13,6 +14,9 @@ program neko
   if (scenario() /= '') then
     call misuse()
   else
+    call check(device_mp_count() > 0, 'multiprocessors')
+    call check(device_total_mem() > 2**30, 'memory in bytes')
+    if (dev_backend_name() == 'emulated') call check(device_count() == 1, 'one device, which is all that Neko allows')
     call mapping()
     call copies()
     call queues()
@@ -43,6 +47,7 @@ contains
     if (scenario() == 'direction') call device_memcpy(x, x_d, 1, DEVICE_TO_DEVICE)
     if (scenario() == 'strided') call device_associate(x(::2, :, :), x_d)
     if (scenario() == 'stream') call device_sync(stream)
+    if (scenario() == 'wait_flags') call device_stream_wait_event(glb_cmd_queue, glb_cmd_event, 1)
     if (scenario() == 'event') call device_event_sync(event)
   end subroutine misuse
 
