@@ -24,8 +24,13 @@ function(catch_program name)
 endfunction()
 
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*_test.cpp)
-catch_program(unit_tests ${unit_sources})
+catch_program(unit_tests ${unit_sources} unit/injected_failures.cpp)
 target_link_libraries(unit_tests PRIVATE fundal_core)
+set(enter _ZN6fundal8CallLock5enterEv)
+set(allocate _ZN6fundal12HiddenMemory8allocateENS_5PlaceEl)
+set_source_files_properties(unit/injected_failures.cpp PROPERTIES
+  COMPILE_DEFINITIONS "ENTER=\"${enter}\";ALLOCATE=\"${allocate}\"")
+target_link_options(unit_tests PRIVATE LINKER:--wrap=${enter},--wrap=${allocate})
 fundal_test(unit ON emulated COMMAND unit_tests ENV FUNDAL_EMULATED_DEVICES=3 FUNDAL_THREADS=1)
 fundal_test(unit.workers ON emulated COMMAND unit_tests "[workers]" ENV FUNDAL_THREADS=4)
 

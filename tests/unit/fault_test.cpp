@@ -3,6 +3,7 @@
 
 #include "backend/emulated/emulated_backend.hpp"
 #include "support/catch.hpp"
+#include "unit/injected_failures.hpp"
 
 namespace support {
 namespace {

@@ -2,9 +2,9 @@
 #include <future>
 #include <list>
 
-#include "backend/emulated/emulated_backend.hpp"
 #include "runtime/runtime.hpp"
 #include "support/arenas.hpp"
+#include "unit/injected_failures.hpp"
 
 namespace support {
 

@@ -1,10 +1,9 @@
 #include "backend/emulated/emulated_backend.hpp"
 
-#include <atomic>
 #include <mutex>
 #include <set>
-#include <thread>
 
+#include "backend/emulated/call_lock.hpp"
 #include "base/text.hpp"
 #include "kernels/cpu/cpu_blocks.hpp"
 #include "kernels/kernel_list.hpp"
@@ -14,10 +13,6 @@ namespace {
 
 constexpr Traits kTraits{"emulated", "emulated", true, false};
 
-std::atomic<int64_t> calls_until_failure{0};
-std::atomic<bool> only_other_threads_fail{false};
-std::atomic<std::thread::id> ordering_thread;
-std::atomic<bool> allocations_refused{false};
 thread_local int device_of_thread = 0;
 
 bool are_peers(int device, int other) { return device / 2 == other / 2; }
@@ -26,7 +21,7 @@ class EmulatedBackend final : public Backend, private Engine {
  public:
   explicit EmulatedBackend(int devices) : devices_(devices), memory_(devices), streams_(devices) {}
 
-  Emulator insides() { return {mutex_, memory_, streams_}; }
+  Emulator insides() { return {lock_.mutex, memory_, streams_}; }
 
   [[nodiscard]] const Traits& traits() const override { return kTraits; }
   Engine& engine() override { return *this; }
@@ -55,7 +50,7 @@ class EmulatedBackend final : public Backend, private Engine {
 
   void* allocate(Place place, int64_t bytes) override {
     const auto call = enter();
-    return allocations_refused ? nullptr : memory_.allocate(place, bytes);
+    return memory_.allocate(place, bytes);
   }
 
   void release(Place place, void* memory) override {
@@ -123,14 +118,14 @@ class EmulatedBackend final : public Backend, private Engine {
   }
 
   int64_t capture_of(Queue queue) override {
-    const std::scoped_lock lock(mutex_);
+    const std::scoped_lock lock(lock_.mutex);
     return streams_.recorder().capture_of(queue);
   }
 
   void begin_capture(Queue queue) override { on_streams(&LateStreams::begin_capture, queue); }
 
   NativeGraph end_capture(Queue queue) override {
-    const std::scoped_lock lock(mutex_);
+    const std::scoped_lock lock(lock_.mutex);
     return streams_.recorder().end(queue);
   }
 
@@ -185,13 +180,7 @@ class EmulatedBackend final : public Backend, private Engine {
 
   std::byte* kernel_address(int /*device*/, const void* pinned) override { return pointer_to(address_of(pinned)); }
 
-  std::unique_lock<std::recursive_mutex> enter() {
-    std::unique_lock lock(mutex_);
-    const bool counts = !only_other_threads_fail || std::this_thread::get_id() != ordering_thread;
-    if (counts && calls_until_failure > 0 && calls_until_failure.fetch_sub(1) == 1)
-      fail(FUNDAL_ERR_BACKEND, "emulated: injected failure");
-    return lock;
-  }
+  std::unique_lock<std::recursive_mutex> enter() { return lock_.enter(); }
 
   template <class Result, class... Args>
   Result on_streams(Result (LateStreams::*method)(Args...), Args... arguments) {
@@ -210,7 +199,7 @@ class EmulatedBackend final : public Backend, private Engine {
   }
 
   int devices_;
-  std::recursive_mutex mutex_;
+  CallLock lock_;
   HiddenMemory memory_;
   LateStreams streams_;
   std::set<std::pair<int, int>> peers_;
@@ -221,13 +210,5 @@ class EmulatedBackend final : public Backend, private Engine {
 Emulator emulator_of(Backend& emulated) { return dynamic_cast<EmulatedBackend&>(emulated).insides(); }
 
 std::unique_ptr<Backend> open_emulated_backend(int devices) { return std::make_unique<EmulatedBackend>(devices); }
-
-int64_t fail_emulated_call(int64_t nth, bool on_other_threads) {
-  ordering_thread = std::this_thread::get_id();
-  only_other_threads_fail = on_other_threads;
-  return calls_until_failure.exchange(nth);
-}
-
-void refuse_emulated_allocations(bool refuse) { allocations_refused = refuse; }
 
 }  // namespace fundal

@@ -24,12 +24,4 @@ Emulator emulator_of(Backend& emulated);
 // Devices 0 and 1 are peers, 2 and 3, and so on.
 std::unique_ptr<Backend> open_emulated_backend(int devices);
 
-// For tests: makes the nth call from now fail, once. 0 withdraws the order. Returns how many calls the previous order
-// had still to go, which is 0 if it has been carried out.
-// With `on_other_threads`, the calls of the thread that gives the order are not counted.
-int64_t fail_emulated_call(int64_t nth, bool on_other_threads = false);
-
-// For tests: while set, every allocation finds memory exhausted.
-void refuse_emulated_allocations(bool refuse);
-
 }  // namespace fundal
