@@ -175,9 +175,6 @@ if(FUNDAL_HAS_MPI_MODULES)
   install(TARGETS fundal-mpi EXPORT FUNDAL-mpi-${CMAKE_Fortran_COMPILER_ID} ARCHIVE DESTINATION ${FUNDAL_FORTRAN_DIR})
   install(EXPORT FUNDAL-mpi-${CMAKE_Fortran_COMPILER_ID} NAMESPACE FUNDAL::
           DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/FUNDAL)
-  # A linker script, for link lines that expect -lfundal-mpi to bring the modules.
-  file(CONFIGURE OUTPUT libfundal-mpi.a CONTENT "INPUT(-lfundal-mpi-fortran -l:libfundal-mpi.so)\n")
-  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/libfundal-mpi.a DESTINATION ${FUNDAL_FORTRAN_DIR})
 
   set(mpi_includes ${MPI_Fortran_INCLUDE_DIRS} ${MPI_C_INCLUDE_DIRS})
   list(TRANSFORM mpi_includes PREPEND -I)
