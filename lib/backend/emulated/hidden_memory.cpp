@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <bit>
+#include <utility>
 
 #include "backend/emulated/emulated_backend.hpp"
 #include "base/text.hpp"
@@ -72,6 +73,7 @@ void* HiddenMemory::map_twice(Mapping mapping, int file, int64_t bytes) {
     unmap(memory, mapping.alias, bytes);
     return nullptr;
   }
+  mapping.parked = std::make_shared<ParkedPages>(Span::at(memory, round_up(bytes, int64_t{getpagesize()})));
   regions_.insert(Span::at(memory, bytes), mapping);
   return memory;
 }
@@ -110,10 +112,14 @@ void* HiddenMemory::open_shared(int device, const SharingKey& key) {
   return memory;
 }
 
+// A change of protection costs time for every page that is in place, so they are parked while it changes.
 void HiddenMemory::open_to_host(bool is_open) {
   protection_ = is_open ? PROT_READ | PROT_WRITE : PROT_NONE;
   for (const auto& [begin, entry] : regions_) {
     if (entry.value.place.space != Space::device) continue;
+    Mapping& mapping = regions_.containing(begin)->value;
+    if (is_open && std::exchange(mapping.is_parked, false) && mapping.parked->bring_home()) continue;
+    if (!is_open) mapping.is_parked = mapping.parked->park();
     if (mprotect(pointer_to(begin), static_cast<std::size_t>(entry.span.size()), protection_) != 0) {
       fail(FUNDAL_ERR_BACKEND, "emulated: the system would not change the protection of device memory");
     }

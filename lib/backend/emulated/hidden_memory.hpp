@@ -6,6 +6,7 @@
 
 #include "backend/backend.hpp"
 #include "base/span_map.hpp"
+#include "system/parked_pages.hpp"
 
 namespace fundal {
 
@@ -35,7 +36,9 @@ class HiddenMemory {
     Place place;
     std::byte* alias;
     enum Origin { allocated, pinned_in_place, opened } origin;
-    int64_t offset = 0;  // in the file
+    int64_t offset = 0;                        // in the file
+    std::shared_ptr<ParkedPages> parked = {};  // the program's pages, while it may not touch them
+    bool is_parked = false;
   };
 
   void* map_twice(Mapping mapping, int file, int64_t bytes);

@@ -4,9 +4,10 @@
 // pages with other variables, so their bytes change places instead.
 #pragma once
 
+#include <optional>
 #include <vector>
 
-#include "base/numbers.hpp"
+#include "system/parked_pages.hpp"
 
 namespace fundal {
 
@@ -25,9 +26,6 @@ class Overlay {
  public:
   // `device` is an address of the copy that the CPU may always touch.
   Overlay(Span host, std::byte* device);
-  Overlay(const Overlay&) = delete;
-  Overlay& operator=(const Overlay&) = delete;
-  ~Overlay();
 
   // Overlays that overlap are hidden in the reverse order.
   void show();
@@ -43,7 +41,6 @@ class Overlay {
 
   [[nodiscard]] std::byte* on_device(int64_t host_address) const { return device_ + (host_address - host_.begin); }
   void move_bytes_of(Span span);
-  bool prepare_pages(Span pages);
   bool show_pages();
   void show(Bytes& bytes);
   bool hide(Bytes& bytes);
@@ -51,10 +48,9 @@ class Overlay {
   Span host_;
   std::byte* device_;
   std::vector<Bytes> bytes_;
-  Span pages_;    // empty if none move
-  Span parking_;  // holds the two below
-  std::byte* parked_host_ = nullptr;
-  std::byte* parked_device_ = nullptr;
+  Span pages_;  // empty if none move
+  std::optional<ParkedPages> host_pages_;
+  std::optional<ParkedPages> device_pages_;
 };
 
 }  // namespace fundal
