@@ -123,40 +123,44 @@ std::optional<CloseUpKernel> plan_close_up(const View& dst, const View& src, Pos
                        .counters = nullptr};
 }
 
-void close_up(Submission& call, const Operand& array, Index& index, CloseUpKernel kernel) {
+Remainder prepare_close_up(Submission& call, const Operand& array, Index& index, CloseUpKernel kernel) {
   const int64_t count = kernel.blocks() + 1;
   constexpr std::array<std::byte, sizeof(std::uint32_t)> kZero{};
   const Operand counters =
       call.temporary(dense_view(nullptr, kZero.size(), 1, &count), FUNDAL_TYPE_OTHER, array.endpoint);
   call.fill(counters, kZero);
-  call.launch({array.endpoint, array.endpoint}, [&](const Runner& runner) {
+  const Endpoints ends{array.endpoint, array.endpoint};
+  call.launch(ends, [&](const Runner& runner) {
     const std::byte* const list = index.groups(Index::Use::gather, runner, call.services().executor).lists.sources;
-    if (list == nullptr) return;  // every item is in its place
     kernel.array = runner.address(kernel.array, array.place());
     kernel.positions = reinterpret_cast<const std::int32_t*>(list);
     kernel.counters = reinterpret_cast<std::uint32_t*>(runner.address(counters.view.data, counters.place()));
-    runner.launch({kernel});
   });
+  if (kernel.positions == nullptr) return [] {};  // every item is in its place
+  return [&call, ends, kernel] { call.launch(ends, [&](const Runner& runner) { runner.launch({kernel}); }); };
 }
 
 }  // namespace
 
 void gather(Submission& call, const Operand& dst, const Operand& src, Positions positions) {
+  prepare_gather(call, dst, src, positions)();
+}
+
+Remainder prepare_gather(Submission& call, const Operand& dst, const Operand& src, Positions positions) {
   require_same_element_size(dst.view, src.view);
   require_shapes(dst.view, "destination", src.view, positions);
-  if (is_empty(dst.view)) return;
+  if (is_empty(dst.view)) return [] {};
   if (suit_one_kernel(call, dst, src)) {
     launch_index_kernel(call, dst, src, positions, Index::Use::gather, FUNDAL_OP_REPLACE);
-    return;
+    return [] {};
   }
   call.services().executor.require_capturable({dst.endpoint, src.endpoint}, call.stream());
   if (const std::optional<CloseUpKernel> kernel = plan_close_up(dst.view, src.view, positions)) {
-    close_up(call, src, positions.index, *kernel);
-    return;
+    return prepare_close_up(call, src, positions.index, *kernel);
   }
   const Operand gathered = call.temporary(dst.view, dst.type, src.endpoint);
   launch_index_kernel(call, gathered, src, positions, Index::Use::gather, FUNDAL_OP_REPLACE);
-  call.copy(dst, gathered);
+  return [&call, dst, gathered] { call.copy(dst, gathered); };
 }
 
 void scatter(Submission& call, const Operand& dst, const Operand& src, Positions positions, int op) {

@@ -17,4 +17,8 @@ struct Positions {
 void gather(Submission& call, const Operand& dst, const Operand& src, Positions positions);
 void scatter(Submission& call, const Operand& dst, const Operand& src, Positions positions, int op);
 
+// Does as much of a gather as leaves the source as it was, and takes the memory for the rest, which it returns.
+using Remainder = std::function<void()>;
+Remainder prepare_gather(Submission& call, const Operand& dst, const Operand& src, Positions positions);
+
 }  // namespace fundal
