@@ -45,7 +45,7 @@ fundal_test(example.howto ${everywhere} COMMAND howto PRINTS "ok: counts" "FUNDA
 fundal_test(example.sections ${everywhere} COMMAND sections)
 if(TARGET fundal-io)
   fundal_fortran_program(checkpoint SOURCES checkpoint.f90 LINK FUNDAL::io)
-  fundal_test(example.checkpoint ${everywhere} COMMAND checkpoint PRINTS "q has shape 32 32 32")
+  fundal_test(example.checkpoint ${everywhere} COMMAND checkpoint ALONE PRINTS "q has shape 32 32 32")
 endif()
 fundal_test(example.statistics ${everywhere} COMMAND statistics)
 
@@ -57,9 +57,8 @@ foreach(model IN ITEMS openmp openacc)
   foreach(example IN ITEMS heat unstructured derived_types particles kernel_heap)
     fundal_test(example.${example}.${model} ON ${FUNDAL_LOOP_BACKENDS} COMMAND ${example}_${model} LABELS loops)
   endforeach()
-  if(FUNDAL_HAS_MPI_MODULES)
-    fundal_fortran_program(flow_${model} SOURCES flow/euler.F90 flow/flow_output.f90 flow/flow.f90
-                           LINK FUNDAL::${model} FUNDAL::mpi)
+  if(FUNDAL_HAS_MPI_MODULES AND FUNDAL_HAS_IO)
+    fundal_fortran_program(flow_${model} SOURCES flow/euler.F90 flow/flow.f90 LINK FUNDAL::${model} FUNDAL::mpi FUNDAL::io)
   endif()
 endforeach()
 

@@ -1,14 +1,15 @@
 !> An isentropic vortex, tilted so that it varies in all three directions, drifts through a periodic box.
-!> usage: mpirun -n RANKS flow [CELLS [TIME [FIELD_FILE [COURANT]]]]      It draws the final density in flow.ppm.
+!> usage: mpirun -n RANKS flow [CELLS [TIME [COURANT [CHECKPOINT]]]]
+!> It goes on from the checkpoint if that exists, and renews it as it runs. The result is flow.xdmf, for ParaView.
 program flow
   use, intrinsic :: ieee_arithmetic, only: ieee_is_finite
-  use, intrinsic :: iso_fortran_env, only: int64, real32, real64
+  use, intrinsic :: iso_fortran_env, only: int64, real64
   use euler
   use fundal
   use fundal_exchange
+  use fundal_io
   use fundal_mpih_object
   use mpi_f08
-  use flow_output
   implicit none
 
   real(real64), parameter :: ROOT2 = sqrt(2.0_real64), PERIOD = 14, BOX(3) = PERIOD*[1.0_real64, ROOT2, ROOT2]
@@ -16,9 +17,9 @@ program flow
   type(mpih_object) :: mpih
   type(solver) :: gas
   type(MPI_Comm) :: grid
+  type(dev_file) :: checkpoint
   real(real64), allocatable :: host(:, :, :, :), exact(:, :, :, :) ! (variable, i, j, k)
-  real(real32), allocatable :: picture(:, :)
-  real(real64) :: duration, time_left, courant, dt, first_mass, mass, error
+  real(real64) :: duration, time, courant, dt, first_mass, mass, error
   integer :: cells, ranks(3), here(3), first(3), n(3), steps
 
   call mpih%initialize(do_mpi_init=.true., do_device_init=.true.)
@@ -38,19 +39,27 @@ program flow
   first_mass = total_mass()
 
   ! By default steps shrink as h^1.5, so that the error in time falls as fast as that in space.
-  courant = argument(4, otherwise=0.8_real64*sqrt(48.0_real64/max(cells, 48)))
+  courant = argument(3, otherwise=0.8_real64*sqrt(48.0_real64/max(cells, 48)))
   steps = 0
-  time_left = duration
+  time = 0
+  if (command_argument_count() >= 4) call restart(text_argument(4))
   do
-    dt = min(stable_step(), time_left)
-    if (time_left <= 0) exit
+    dt = stable_step()
+    if (time + dt >= duration) exit
     call gas%step(dt)
     steps = steps + 1
-    time_left = time_left - dt
-    if (mpih%myrank == 0 .and. mod(steps, 5) == 0) print '(a, i0, a, f0.4)', 'step ', steps, ', time ', duration - time_left
+    time = time + dt
+    if (mod(steps, 5) /= 0) cycle
+    if (mpih%myrank == 0) print '(a, i0, a, f0.4)', 'step ', steps, ', time ', time
+    if (command_argument_count() >= 4) call save_checkpoint(text_argument(4))
   end do
-  allocate (picture(n(1), n(2)))
-  call dev_copy(picture, gas%q(1:n(1), 1:n(2), 1, 1))
+  ! No checkpoint follows this shorter step, so a run that goes on from one has the bits of a run that never stopped.
+  call gas%step(duration - time)
+  steps = steps + 1
+  dt = stable_step() ! which checks the result
+  call checkpoint%wait()
+  call save_for_paraview('flow.h5')
+
   call dev_copy(host, gas%q(1:n(1), 1:n(2), 1:n(3), :), perm=[4, 1, 2, 3])
   mass = total_mass()
   call gas%destroy()
@@ -59,11 +68,52 @@ program flow
   if (mpih%myrank == 0) print '(a, es24.17)', 'mass', mass
   if (mpih%myrank == 0) print '(3a, es12.5, a, es10.2)', 'on ', dev_backend_name(), ': density error', error, &
     ', mass drift', mass/first_mass - 1
-  call draw_slice('flow.ppm', picture, first, cells)
-  if (command_argument_count() >= 3) call save_field(text_argument(3), host, first, cells)
   call mpih%finalize()
 
 contains
+
+  subroutine save_checkpoint(path)
+    character(*), intent(in) :: path
+
+    call checkpoint%create(path, grid)
+    call checkpoint%write('steps', steps)
+    call checkpoint%write('time', time)
+    call checkpoint%write('q', gas%q(1:n(1), 1:n(2), 1:n(3), :), lower=first + 1)
+    call checkpoint%close(wait=.false.)
+  end subroutine save_checkpoint
+
+  !> From a checkpoint that any number of ranks have written.
+  subroutine restart(path)
+    character(*), intent(in) :: path
+    logical :: exists
+
+    inquire (file=path, exist=exists)
+    if (.not. exists) return
+    call checkpoint%open(path, grid)
+    call checkpoint%read('steps', steps)
+    call checkpoint%read('time', time)
+    call checkpoint%read('q', gas%q(1:n(1), 1:n(2), 1:n(3), :), lower=first + 1)
+    if (any(checkpoint%shape('q') /= [cells, cells, cells, 5])) call mpih%error_stop(path//' has another grid')
+    call checkpoint%close()
+    if (time >= duration) call mpih%error_stop(path//' is from a later time')
+    if (mpih%myrank == 0) print '(a, i0)', 'going on from step ', steps
+  end subroutine restart
+
+  subroutine save_for_paraview(path)
+    character(*), intent(in) :: path
+    character(*), parameter :: NAMES(5) = [character(10) :: 'density', 'momentum_x', 'momentum_y', 'momentum_z', 'energy']
+    type(dev_file) :: output
+    real(real64) :: along(cells)
+    integer :: k
+
+    along = [(real(k, real64)/cells, k=0, cells - 1)]
+    call output%create(path, grid)
+    call output%describe(BOX(1)*along, BOX(2)*along, BOX(3)*along, time=duration)
+    do k = 1, 5
+      call output%write(NAMES(k), gas%q(1:n(1), 1:n(2), 1:n(3), k), lower=first + 1)
+    end do
+    call output%close()
+  end subroutine save_for_paraview
 
   !> Stops the run once the solution has broken down, and says where.
   real(real64) function stable_step()
@@ -83,8 +133,8 @@ contains
   end function stable_step
 
   !> The exact solution on this rank's cells.
-  function vortex(time) result(q)
-    real(real64), intent(in) :: time
+  function vortex(age) result(q)
+    real(real64), intent(in) :: age
     real(real64), allocatable :: q(:, :, :, :)
     real(real64), parameter :: STRENGTH = 5/(8*atan(1.0_real64))
     real(real64) :: x(3), across(2), swirl, density, velocity(3)
@@ -94,7 +144,7 @@ contains
     do k = 1, n(3)
       do j = 1, n(2)
         do i = 1, n(1)
-          x = (first + [i, j, k] - 1)*BOX/cells - DRIFT*time
+          x = (first + [i, j, k] - 1)*BOX/cells - DRIFT*age
           across = modulo([x(1), (x(2) + x(3))/ROOT2], PERIOD) - PERIOD/2
           swirl = STRENGTH*exp((1 - sum(across**2))/2)
           density = (1 - (GAMMA - 1)/(2*GAMMA)*swirl**2)**(1/(GAMMA - 1))
@@ -130,7 +180,7 @@ contains
     text = text_argument(position)
     read (text, *, iostat=status) number
     if (status /= 0 .or. scan(text, ', /') > 0 .or. .not. (number > 0 .and. number < 1e5_real64)) then
-      call mpih%error_stop('"'//text//'" is not a positive number. usage: flow [CELLS [TIME [FIELD_FILE [COURANT]]]]')
+      call mpih%error_stop('"'//text//'" is not a positive number. usage: flow [CELLS [TIME [COURANT [CHECKPOINT]]]]')
     end if
   end function argument
 

@@ -138,9 +138,11 @@ void Draft::finish(const std::optional<Companion>& companion) {
     Cleanup undo([&] {
       if (second) second->remove();
     });
-    if (companion) {
-      second.emplace(companion->target, 1).write(0, std::as_bytes(std::span(companion->text)));
-      second->file_.sync();
+    try {
+      if (companion) second.emplace(companion->target, 1).write(0, std::as_bytes(std::span(companion->text)));
+      if (second) second->file_.sync();
+    } catch (const Error& error) {
+      fail(error.status(), "{} beside it: {}", in_quotes(companion->target.filename().native()), error.what());
     }
     rename();
     if (second) second->rename();

@@ -293,7 +293,7 @@ void Writer::wait() {
   try {
     ranks().together([&] { last_step_.wait(); });
   } catch (...) {
-    failed_.insert("");
+    has_failed_wait_ = true;
     if (!is_open()) ranks().together([&] { discard(); });
     throw;
   }

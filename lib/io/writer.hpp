@@ -29,7 +29,7 @@ class Writer final : public File {
   void wait() override;
 
   // Whether the program has been told that the file lacks something.
-  [[nodiscard]] bool has_failed_write() const { return !failed_.empty(); }
+  [[nodiscard]] bool has_failed_write() const { return !failed_.empty() || has_failed_wait_; }
 
   // Ends an open file, and keeps the earlier one. Not collective.
   void discard();
@@ -72,6 +72,7 @@ class Writer final : public File {
   std::optional<Skeleton> skeleton_;  // on rank 0
   Contents contents_;
   std::set<std::string> failed_;  // names whose write has failed, and has not been made good
+  bool has_failed_wait_ = false;
   std::optional<double> time_;
   Task last_step_;
   std::shared_ptr<Unfinished> note_;

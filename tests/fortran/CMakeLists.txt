@@ -156,13 +156,3 @@ fundal_fortran_program(handler_test SOURCES handler.f90 LINK checks FUNDAL::mpi)
 fundal_test(mpi.handler ${everywhere} RANKS 3 COMMAND handler_test PRINTS "mpi-002.hello$" "mpi-001.*device memory_total .GB.")
 fundal_test(mpi.handler.error_stop RANKS 2 COMMAND handler_test error_stop ENDS fails PRINTS "mpi-001.error stop alone")
 fundal_test(mpi.handler.abort RANKS 2 COMMAND handler_test abort ENDS fails PRINTS "mpi-001.abort alone")
-
-if(FUNDAL_EXAMPLES)
-  foreach(model IN ITEMS openmp openacc)
-    fundal_test(example.flow.${model} ON ${FUNDAL_LOOP_BACKENDS} ENV ${FUNDAL_MPI_ENVIRONMENT} LABELS mpi loops
-      COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/flow_test.py ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG}
-              $<TARGET_FILE:flow_${model}>)
-    fundal_test(example.flow.unstable.${model} ON ${FUNDAL_LOOP_BACKENDS} RANKS 2 COMMAND flow_${model} 24 100 field 8
-      LABELS loops ENDS fails PRINTS "NaN after step [1-9][0-9]* in cell( [1-9][0-9]*){3}")
-  endforeach()
-endif()

@@ -41,8 +41,10 @@ way_pkg_config() {
   FUNDAL_BACKEND=emulated ./heat_openmp
   env -u FUNDAL_BACKEND FUNDAL_LOG=info ./first_on_cpu 2>&1 | grep "links package fundal-cpu"
   if [ -f "$libdir/pkgconfig/fundal-mpi.pc" ]; then
-    make flow_solver
-    ./flow_solver 12 0.01
+    if [ -f "$libdir/pkgconfig/fundal-io.pc" ]; then
+      make flow_solver
+      ./flow_solver 12 0.01
+    fi
     make_and_run mesh_diffusion
   fi
   if [ -f "$libdir/pkgconfig/fundal-io.pc" ]; then make_and_run checkpoint; fi

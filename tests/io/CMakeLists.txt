@@ -26,10 +26,22 @@ set(with_modules bash ${CMAKE_CURRENT_SOURCE_DIR}/python_with.sh)
 fundal_test(io.h5py COMMAND ${with_modules} h5py,xxhash ${CMAKE_CURRENT_SOURCE_DIR}/h5py_test.py $<TARGET_FILE:fundal_io_c>)
 fundal_test(io.paraview COMMAND ${with_modules} h5py,xxhash,vtkmodules.vtkIOXdmf3 ${CMAKE_CURRENT_SOURCE_DIR}/paraview_test.py
             $<TARGET_FILE:fundal_io_c> ENV PYTHONDONTWRITEBYTECODE=1 LABELS viewer)
-set(may_skip io.h5py.host io.paraview.host)
 if(FUNDAL_HAS_MPI)
   fundal_test(io.kill COMMAND ${with_modules} h5py ${CMAKE_CURRENT_SOURCE_DIR}/kill_test.py 200 ${MPIEXEC_EXECUTABLE}
               ${MPIEXEC_NUMPROC_FLAG} 2 $<TARGET_FILE:checkpoints> ENV ${FUNDAL_MPI_ENVIRONMENT} LABELS mpi large)
-  list(APPEND may_skip io.kill.host)
 endif()
-set_tests_properties(${may_skip} PROPERTIES SKIP_RETURN_CODE 77)
+if(TARGET flow_openmp)
+  set(flow_test ${CMAKE_CURRENT_SOURCE_DIR}/flow_test.py ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG})
+  foreach(model IN ITEMS openmp openacc)
+    fundal_test(example.flow.${model} ON ${FUNDAL_LOOP_BACKENDS} ENV ${FUNDAL_MPI_ENVIRONMENT} LABELS mpi loops
+      COMMAND ${with_modules} h5py ${flow_test} $<TARGET_FILE:flow_${model}>)
+    fundal_test(example.flow.unstable.${model} ON ${FUNDAL_LOOP_BACKENDS} RANKS 2 COMMAND flow_${model} 24 100 8
+      LABELS loops ENDS fails PRINTS "NaN after step [1-9][0-9]* in cell( [1-9][0-9]*){3}")
+  endforeach()
+  fundal_test(example.flow.paraview ENV ${FUNDAL_MPI_ENVIRONMENT} PYTHONDONTWRITEBYTECODE=1 LABELS mpi loops viewer
+    COMMAND ${with_modules} h5py,vtkmodules.vtkIOXdmf3 ${flow_test} $<TARGET_FILE:flow_openacc> --viewer)
+endif()
+
+get_directory_property(tests TESTS)
+list(FILTER tests INCLUDE REGEX "h5py|paraview|kill|flow.open")
+set_tests_properties(${tests} PROPERTIES SKIP_RETURN_CODE 77)

@@ -7,7 +7,7 @@ foreach(model IN ITEMS openmp openacc)
     string(MAKE_C_IDENTIFIER ${environment} name)
     separate_arguments(environment)
     fundal_test(job.heat.${model}.${name} ON ${FUNDAL_LOOP_BACKENDS} COMMAND heat_${model} ENV ${environment} LABELS loops)
-    if(FUNDAL_HAS_MPI_MODULES)
+    if(TARGET flow_${model})
       fundal_test(job.flow.${model}.${name} ON ${FUNDAL_LOOP_BACKENDS} RANKS 2 COMMAND flow_${model} 24 0.05
                   ENV ${environment} PRINTS "density error [0-9.]+E-0[3-9]" LABELS loops)
     endif()

@@ -22,5 +22,5 @@ checkpoint: checkpoint.f90
 	$(FC) $^ $(call flags,fundal-io) -o $@
 mesh_diffusion: mesh_diffusion.c
 	$(CC) -std=c99 $^ $(call flags,fundal-mpi) -lm -o $@
-flow_solver: flow/euler.F90 flow/flow_output.f90 flow/flow.f90
-	$(FC) $^ $(call flags,fundal-openmp fundal-mpi) -o $@
+flow_solver: flow/euler.F90 flow/flow.f90
+	$(FC) $^ $(call flags,fundal-openmp fundal-mpi fundal-io) -o $@
