@@ -27,6 +27,7 @@ struct GpuBlock {
 
   template <class Bits>
   __device__ static Bits add_in_memory(Bits* address, Bits value) {
+    vendor::assume_outside_block(address);
     return atomicAdd(reinterpret_cast<Native<Bits>*>(address), Native<Bits>{value});
   }
 
@@ -42,6 +43,7 @@ struct GpuBlock {
   }
 
   __device__ static void raise_in_memory(int64_t* address, int64_t value) {
+    vendor::assume_outside_block(address);
 #ifdef __HIP__
     __hip_atomic_fetch_max(address, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);  // HIP 5 has no such atomicMax
 #else

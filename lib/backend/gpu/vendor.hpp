@@ -60,6 +60,13 @@ __device__ inline void wait_for_chunks() {
 #endif
 }
 
+// Otherwise a thread waits for each atomic, to learn whether the address was in shared memory.
+__device__ inline void assume_outside_block([[maybe_unused]] const void* address) {
+#ifdef __CUDA_ARCH__
+  __builtin_assume(__isGlobal(address) != 0);
+#endif
+}
+
 __device__ inline void prefetch([[maybe_unused]] const std::byte* address) {
 #ifdef __CUDA_ARCH__
   asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
