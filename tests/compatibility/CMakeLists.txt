@@ -14,6 +14,9 @@ find_package(FUNDAL REQUIRED)
 
 enable_testing()
 include(${RELEASE}/cmake/Testing.cmake)
+if(TARGET FUNDAL::gomp)
+  list(APPEND FUNDAL_LOOP_BACKENDS emulated)
+endif()
 add_subdirectory(${RELEASE}/examples examples)
 
 # The release leaves out what it cannot build, which here must not pass for success.
