@@ -7,11 +7,16 @@ set(source_dir ${CMAKE_INSTALL_DATADIR}/fundal/fortran)
 
 file(GLOB template_parts CONFIGURE_DEPENDS internal/*.fypp mpi/handle_methods.fypp)
 
+if(FUNDAL_HAS_MPI_MODULES AND NOT MPI_Fortran_HAVE_F08_MODULE)
+  set(template_flags -DNO_MPI_F08)
+endif()
+
 # Any further arguments are fypp's.
 function(fundal_generate output template)
   add_custom_command(
     OUTPUT ${output}
-    COMMAND ${FUNDAL_FYPP} -I${CMAKE_CURRENT_SOURCE_DIR}/internal ${ARGN} ${CMAKE_CURRENT_SOURCE_DIR}/${template} ${output}
+    COMMAND ${FUNDAL_FYPP} -I${CMAKE_CURRENT_SOURCE_DIR}/internal ${template_flags} ${ARGN}
+            ${CMAKE_CURRENT_SOURCE_DIR}/${template} ${output}
     DEPENDS ${template} ${template_parts}
     VERBATIM)
 endfunction()
@@ -69,8 +74,8 @@ function(fundal_fortran_package name)
 endfunction()
 
 set(internal
-  c_api.fypp text.f90 errors.f90 handles.f90 views.fypp class_views.fypp streams.fypp options.f90 devices.f90 accounts.f90
-  pointers.fypp allocation.fypp resizing.fypp transfer.fypp assignment.fypp host_arrays.fypp batches.fypp lists.fypp
+  c_api.fypp text.f90 errors.f90 handles.f90 views.fypp class_views.fypp elements.fypp streams.fypp options.f90 devices.f90
+  accounts.f90 pointers.fypp allocation.fypp resizing.fypp transfer.fypp assignment.fypp host_arrays.fypp batches.fypp lists.fypp
   reduced_arrays.fypp reductions.fypp graphs.f90 mirrors.fypp)
 list(TRANSFORM internal PREPEND internal/fundal_)
 fundal_fortran_library(fundal-fortran fundal internal/fundal_variables.f90 fundal_env.f90 ${internal} fundal.f90)
@@ -168,8 +173,9 @@ install(DIRECTORY include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/fundal)
 
 if(FUNDAL_HAS_MPI_MODULES)
   fundal_fortran_library(fundal-mpi mpi
-    mpi/fundal_mpi_c_api.fypp mpi/fundal_mpih_object.f90 mpi/fundal_halo.fypp mpi/fundal_list_exchanges.fypp
-    mpi/fundal_redistributions.fypp mpi/fundal_global_reductions.fypp mpi/fundal_exchange.f90)
+    mpi/fundal_mpi_c_api.fypp mpi/fundal_mpih_object.f90 mpi/fundal_walls.fypp mpi/fundal_halo.fypp
+    mpi/fundal_list_exchanges.fypp mpi/fundal_redistributions.fypp mpi/fundal_global_reductions.fypp
+    mpi/fundal_global_profiles.fypp mpi/fundal_exchange.f90)
   set_target_properties(fundal-mpi PROPERTIES OUTPUT_NAME fundal-mpi-fortran)
   target_link_libraries(fundal-mpi PUBLIC fundal-fortran FUNDAL::mpi_c MPI::MPI_Fortran)
   install(TARGETS fundal-mpi EXPORT FUNDAL-mpi-${CMAKE_Fortran_COMPILER_ID} ARCHIVE DESTINATION ${FUNDAL_FORTRAN_DIR})

@@ -2,8 +2,13 @@
  * libfundal-mpi: exchanges of array sections between MPI ranks, in C99. The rules of fundal.h hold.
  *
  * Arrays may be in any memory. For a twin, or an array that OpenMP or OpenACC has mapped, the device copy is meant.
- * Calls are collective unless their comment says otherwise, and arguments that do not fit together give every rank the
- * same status and message. With a stream, a call follows the work on it; it still returns only when its own is done.
+ * Calls are collective unless their comment says otherwise. With a stream, a call follows the work on it, and without
+ * FUNDAL_NO_WAIT it returns only when its own is done.
+ *
+ * No rank waits for ever because another has failed. What all ranks refuse changes nothing. A failure on only some
+ * reaches the others in that call or a later one, and the calls on that communicator then fail until all ranks have
+ * destroyed the object.
+ *
  * Types must agree between ranks, and may be FUNDAL_TYPE_OTHER where nothing is combined.
  * One thread at a time may use a handle. After MPI_Finalize a handle can only be destroyed.
  */
@@ -13,6 +18,7 @@
 #include <mpi.h>
 
 #include "fundal.h"
+#include "fundal_mpi_constants.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -25,6 +31,12 @@ extern "C" {
  * @param rank Receives it.
  */
 fundal_status fundal_mpi_local_rank(int* rank);
+
+/** Whether the MPI library takes our device memory; FUNDAL_GPU_AWARE_MPI overrides what it says. Not collective. Before
+ * MPI_Init, it says no where only a running library could be asked.
+ * @param aware Receives 1 or 0.
+ */
+fundal_status fundal_mpi_is_gpu_aware(int* aware);
 
 /** How many ranks of `comm` have the same current device as this one, itself included.
  * @param count Receives the number.
@@ -73,8 +85,7 @@ fundal_status fundal_exchange_receive(fundal_exchange exchange, const fundal_vie
 /** All sends read the values from before the start, and may be changed once it returns. Elements that are received must
  * be left alone until the finish. Receives combine in the order in which they were added.
  *
- * The first start matches sends with receives, and waits for all ranks. If that fails, nothing is under way. After any
- * other failed start, call finish: the ranks that it owed data get FUNDAL_ERR_MEMCPY_FAILED from theirs.
+ * The first start matches sends with receives, and waits for all ranks. If they do not match, more can be added.
  * @param exchange The exchange.
  * @param stream Orders the call; null makes it blocking.
  */
@@ -86,7 +97,28 @@ fundal_status fundal_exchange_start(fundal_exchange exchange, fundal_stream stre
  */
 fundal_status fundal_exchange_finish(fundal_exchange exchange, fundal_stream stream);
 
-/** Destroys an exchange and its buffers.
+/** fundal_exchange_start with flags, and perhaps for another array. The lists must then all name one array, of the same
+ * shape and type. Several arrays may be under way.
+ * @param exchange The exchange.
+ * @param array The array, or null for those of the lists.
+ * @param type A FUNDAL_TYPE_ constant, for its elements.
+ * @param flags FUNDAL_NO_WAIT, or 0.
+ * @param stream Orders the call; null makes it blocking.
+ */
+fundal_status fundal_exchange_start_with(fundal_exchange exchange, const fundal_view* array, fundal_type type,
+                                         unsigned flags, fundal_stream stream);
+
+/** Finishes what that has started.
+ * @param exchange The exchange.
+ * @param array The array of the start, or null.
+ * @param type A FUNDAL_TYPE_ constant, for its elements.
+ * @param flags FUNDAL_NO_WAIT, or 0.
+ * @param stream Orders the call; null makes it blocking.
+ */
+fundal_status fundal_exchange_finish_with(fundal_exchange exchange, const fundal_view* array, fundal_type type,
+                                          unsigned flags, fundal_stream stream);
+
+/** Destroys an exchange.
  * @param exchange The exchange.
  */
 fundal_status fundal_exchange_destroy(fundal_exchange exchange);
@@ -95,11 +127,36 @@ fundal_status fundal_exchange_destroy(fundal_exchange exchange);
 
 typedef struct fundal_halo_handle* fundal_halo;
 
-enum { FUNDAL_HALO_CORNERS = 1 };         /**< for create: fill edges and corners too */
-enum { FUNDAL_HALO_VARIABLES_FIRST = 2 }; /**< for an array: its split axes are the last ones, not the first */
+/** The condition at one end of an axis. With all members zero, the points beyond it are left alone. */
+typedef struct fundal_wall {
+  int condition;     /**< FUNDAL_WALL_VALUE, FUNDAL_WALL_GRADIENT, or 0 */
+  fundal_type type;  /**< of the plane */
+  double number;     /**< the value, or the rise outwards in one spacing */
+  fundal_view plane; /**< unless its rank is 0, it takes the number's place */
+  int64_t serial;    /**< by which a plane that has been freed is recognised */
+} fundal_wall;
+
+/** An array on a halo's grid. Members that are zero give points at the centres, and no walls. */
+typedef struct fundal_halo_field {
+  fundal_view array;        /**< with its ghost points */
+  fundal_type type;         /**< walls need FUNDAL_TYPE_REAL32 or FUNDAL_TYPE_REAL64 */
+  unsigned flags;           /**< FUNDAL_HALO_VARIABLES_FIRST, or 0 */
+  int at_count;             /**< 0, or the number of split axes */
+  const int* at;            /**< a FUNDAL_AT_ constant for each */
+  int wall_count;           /**< 0, or twice the number of split axes */
+  const fundal_wall* walls; /**< the lower and the upper of each in turn. Those of a periodic axis are ignored */
+} fundal_halo_field;
+
+/** Makes a wall whose value or gradient varies. It keeps the plane's address. Not collective, and needs no MPI.
+ * @param wall Receives the wall.
+ * @param condition FUNDAL_WALL_VALUE or FUNDAL_WALL_GRADIENT.
+ * @param plane Has the shape of the field's array less the wall's axis. On a rank far from the wall it may be empty.
+ * @param type A FUNDAL_TYPE_ constant, for its elements.
+ */
+fundal_status fundal_wall_from_plane(fundal_wall* wall, int condition, const fundal_view* plane, fundal_type type);
 
 /** `comm` is Cartesian, with `dims` dimensions: 1 to 3. Arrays have widths[k] ghost cells at both ends of their kth
- * split axis. Those beyond a boundary that is not periodic are left alone.
+ * split axis. They come from as many ranks away as they must.
  * @param halo Receives the new handle.
  * @param comm The communicator.
  * @param dims The number of split axes.
@@ -118,6 +175,24 @@ fundal_status fundal_halo_create(fundal_halo* halo, MPI_Comm comm, int dims, con
 fundal_status fundal_halo_exchange(fundal_halo halo, const fundal_view* array, fundal_type type, unsigned flags,
                                    fundal_stream stream);
 
+/** The same for staggered points and walls.
+ * @param halo The halo.
+ * @param field The array, and what it needs.
+ * @param flags FUNDAL_NO_WAIT, or 0.
+ * @param stream Orders the call; null makes it blocking.
+ */
+fundal_status fundal_halo_exchange_with(fundal_halo halo, const fundal_halo_field* field, unsigned flags,
+                                        fundal_stream stream);
+
+/** The reverse: each point that an exchange would fill is added to its owner, in a fixed order, and keeps its value.
+ * @param halo The halo.
+ * @param field The array, without walls.
+ * @param flags FUNDAL_NO_WAIT, or 0.
+ * @param stream Orders the call; null makes it blocking.
+ */
+fundal_status fundal_halo_accumulate(fundal_halo halo, const fundal_halo_field* field, unsigned flags,
+                                     fundal_stream stream);
+
 /** Keeps the array's address, for every later start and finish.
  * @param halo The halo.
  * @param array The array.
@@ -125,6 +200,12 @@ fundal_status fundal_halo_exchange(fundal_halo halo, const fundal_view* array, f
  * @param flags FUNDAL_HALO_VARIABLES_FIRST, or 0.
  */
 fundal_status fundal_halo_add(fundal_halo halo, const fundal_view* array, fundal_type type, unsigned flags);
+
+/** The same for staggered points and walls. It keeps the walls' numbers, and their planes' addresses.
+ * @param halo The halo.
+ * @param field The array, and what it needs.
+ */
+fundal_status fundal_halo_add_with(fundal_halo halo, const fundal_halo_field* field);
 
 /** As fundal_exchange_start, for the added arrays.
  * @param halo The halo.
@@ -138,14 +219,33 @@ fundal_status fundal_halo_start(fundal_halo halo, fundal_stream stream);
  */
 fundal_status fundal_halo_finish(fundal_halo halo, fundal_stream stream);
 
-/** Forgets the array whose view had the address `data`, which may be null, and every block that fundal_free has freed.
- * Other memory must be removed while it exists.
+/** The first half of fundal_halo_exchange_with. Several arrays may be under way.
+ * @param halo The halo.
+ * @param field The array and what it needs, or null for the added ones.
+ * @param flags FUNDAL_NO_WAIT, or 0.
+ * @param stream Orders the call; null makes it blocking.
+ */
+fundal_status fundal_halo_start_with(fundal_halo halo, const fundal_halo_field* field, unsigned flags,
+                                     fundal_stream stream);
+
+/** The second half. The halo keeps no address afterwards.
+ * @param halo The halo.
+ * @param array The array of the start, or null for the added ones.
+ * @param type A FUNDAL_TYPE_ constant, for its elements.
+ * @param flags FUNDAL_NO_WAIT, or 0.
+ * @param stream Orders the call; null makes it blocking.
+ */
+fundal_status fundal_halo_finish_with(fundal_halo halo, const fundal_view* array, fundal_type type, unsigned flags,
+                                      fundal_stream stream);
+
+/** Forgets the array whose view had the address `data`, or if that is null, one that fundal_free has freed. Other
+ * memory must be removed while it exists.
  * @param halo The halo.
  * @param data The address of the array's first element.
  */
 fundal_status fundal_halo_remove(fundal_halo halo, const void* data);
 
-/** Destroys a halo and its buffers.
+/** Destroys a halo.
  * @param halo The halo.
  */
 fundal_status fundal_halo_destroy(fundal_halo halo);
@@ -171,7 +271,8 @@ fundal_status fundal_redistribution_create(fundal_redistribution* redistribution
                                            const int64_t* src_lower, const int64_t* src_upper, const int64_t* dst_lower,
                                            const int64_t* dst_upper, int perm_length, const int* perm);
 
-/** The arrays have their boxes' shapes; further axes are carried along. Plans are kept by shape, not address.
+/** The arrays have their boxes' shapes; further axes are carried along. They may overlap, and one whose box is empty
+ * is not looked at. Plans are kept by shape, not address.
  * @param redistribution The redistribution.
  * @param dst The destination.
  * @param src The source.
@@ -181,13 +282,22 @@ fundal_status fundal_redistribution_create(fundal_redistribution* redistribution
 fundal_status fundal_redistribution_run(fundal_redistribution redistribution, const fundal_view* dst,
                                         const fundal_view* src, fundal_type type, fundal_stream stream);
 
-/** Destroys a redistribution and its buffers.
+/** The same with flags.
+ * @param redistribution The redistribution.
+ * @param dst The destination.
+ * @param src The source.
+ * @param type A FUNDAL_TYPE_ constant, for the elements.
+ * @param flags FUNDAL_NO_WAIT, or 0.
+ * @param stream Orders the call; null makes it blocking.
+ */
+fundal_status fundal_redistribution_run_with(fundal_redistribution redistribution, const fundal_view* dst,
+                                             const fundal_view* src, fundal_type type, unsigned flags,
+                                             fundal_stream stream);
+
+/** Destroys a redistribution.
  * @param redistribution The redistribution.
  */
 fundal_status fundal_redistribution_destroy(fundal_redistribution redistribution);
-
-/** Points that do not divide evenly go to the first ranks, as in cuDecomp, and not to the last, as in 2DECOMP&FFT. */
-enum { FUNDAL_PENCIL_EXTRA_FIRST = 1 };
 
 /** The inclusive bounds, counted from 0, of a rank's pencil along `axis` of n[0] x n[1] x n[2] points. With rank = row
  * * grid[1] + column, the lower of the other two axes is split by row. Not collective, and needs no MPI.
@@ -214,6 +324,40 @@ fundal_status fundal_pencil_bounds(int64_t* lower, int64_t* upper, const int64_t
  */
 fundal_status fundal_global_reduce(void* result, int reduction, const fundal_view* array, fundal_type type,
                                    MPI_Comm comm, fundal_stream stream);
+
+/** fundal_dot over the arrays of all ranks.
+ * @param result Receives the result, in host memory.
+ * @param a An array.
+ * @param b Another of its shape.
+ * @param type A FUNDAL_TYPE_ constant, for the elements of both.
+ * @param comm The communicator.
+ * @param stream Orders the call; null makes it blocking.
+ */
+fundal_status fundal_global_dot(void* result, const fundal_view* a, const fundal_view* b, fundal_type type,
+                                MPI_Comm comm, fundal_stream stream);
+
+/** The arguments of fundal_reduce_into, and where a rank's part lies. */
+typedef struct fundal_global_reduction {
+  fundal_view dst;          /**< has the same shape on all ranks, and each gets all of it */
+  fundal_type dst_type;     /**< that of the source, or FUNDAL_TYPE_INT64 for a sum of integers */
+  fundal_view src;          /**< this rank's values */
+  fundal_type src_type;     /**< a FUNDAL_TYPE_ constant */
+  int op;                   /**< FUNDAL_OP_SUM, FUNDAL_OP_MIN, FUNDAL_OP_MAX or FUNDAL_OP_MAXABS */
+  int keep_count;           /**< the number of kept axes */
+  const int* keep;          /**< those axes, from 0 and in rising order */
+  const fundal_view* times; /**< factors, whose extents of 1 are repeated; may be null */
+  int lower_count;          /**< keep_count, or 0 if all of `lower` is 0 */
+  const int64_t* lower;     /**< for each kept axis, the position in `dst` of the source's first element, from 0 */
+} fundal_global_reduction;
+
+/** fundal_reduce_into over the arrays of all ranks.
+ * @param reduction What to reduce, and where to.
+ * @param comm The communicator.
+ * @param flags FUNDAL_NO_WAIT, or 0.
+ * @param stream Orders the call; null makes it blocking.
+ */
+fundal_status fundal_global_reduce_into(const fundal_global_reduction* reduction, MPI_Comm comm, unsigned flags,
+                                        fundal_stream stream);
 
 /* ---- For bindings: the same calls, with a Fortran communicator --------------------------------------------------- */
 
@@ -265,6 +409,26 @@ fundal_status fundal_redistribution_create_f(fundal_redistribution* redistributi
  */
 fundal_status fundal_global_reduce_f(void* result, int reduction, const fundal_view* array, fundal_type type,
                                      MPI_Fint comm, fundal_stream stream);
+
+/** fundal_global_dot with a Fortran communicator.
+ * @param result Receives the result, in host memory.
+ * @param a An array.
+ * @param b Another of its shape.
+ * @param type A FUNDAL_TYPE_ constant, for the elements of both.
+ * @param comm The communicator's Fortran handle.
+ * @param stream Orders the call; null makes it blocking.
+ */
+fundal_status fundal_global_dot_f(void* result, const fundal_view* a, const fundal_view* b, fundal_type type,
+                                  MPI_Fint comm, fundal_stream stream);
+
+/** fundal_global_reduce_into with a Fortran communicator.
+ * @param reduction What to reduce, and where to.
+ * @param comm The communicator's Fortran handle.
+ * @param flags FUNDAL_NO_WAIT, or 0.
+ * @param stream Orders the call; null makes it blocking.
+ */
+fundal_status fundal_global_reduce_into_f(const fundal_global_reduction* reduction, MPI_Fint comm, unsigned flags,
+                                          fundal_stream stream);
 
 #ifdef __cplusplus
 }

@@ -70,7 +70,7 @@ contains
     logical, intent(in), optional :: verbose, require_device
     character(:), allocatable :: digits, text
     integer :: width, launched_rank
-    integer(int32) :: node, node_rank, node_size
+    integer(int32) :: node, node_rank, node_size, highest_rank
     logical(MPI_LOGICAL_KIND) :: started
 
     launched_rank = -1
@@ -108,7 +108,9 @@ contains
       call MPI_Comm_size(node, node_size, self%error)
       local_comm = node
       ranks_on_node = node_size
-      if (launched_rank < 0) call dev_init(local_rank=int(node_rank), require_device=require_device)
+      ! Ranks that have all inherited one job step's number would share a GPU.
+      call MPI_Allreduce(int(launched_rank, int32), highest_rank, 1_int32, MPI_INTEGER4, MPI_MAX, node, self%error)
+      if (highest_rank < node_size - 1) call dev_init(local_rank=int(node_rank), require_device=require_device)
       call conclude('mpih_object%initialize', fundal_mpi_ranks_per_device_f(ranks_on_device, int(node)))
     end if
     self%ranks_per_device = int(ranks_on_device, int32)

@@ -6,7 +6,7 @@ using namespace fundal;
 fundal_status fundal_batch_create(fundal_batch* batch) {
   return guarded(__func__, [&](Runtime& runtime) {
     fundal_batch& result = required(batch, "batch");
-    result = runtime.batches.add(std::make_shared<Batch>(runtime.services, runtime.settings.check));
+    result = runtime.batches.add(std::make_shared<Batch>(runtime.services));
   });
 }
 

@@ -138,6 +138,14 @@ class Backend {
   }
   virtual void close_shared(int /*device*/, void* /*memory*/) {}
 
+  // An event that the streams of other processes can wait for. destroy_event ends both kinds.
+  virtual NativeEvent create_shared_event(int /*device*/, SharingKey& /*key*/) {
+    throw Error(FUNDAL_ERR_BACKEND, "no shared events");
+  }
+  virtual NativeEvent open_shared_event(int /*device*/, const SharingKey& /*key*/) {
+    throw Error(FUNDAL_ERR_BACKEND, "no shared events");
+  }
+
   // Where device memory is the CPU's in disguise: whether the program may touch it.
   virtual void open_to_host(bool /*is_open*/) {}
 

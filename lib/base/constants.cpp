@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/text.hpp"
+#include "fundal_mpi_constants.h"
 
 namespace fundal {
 namespace {
@@ -43,6 +44,16 @@ constexpr std::array kConstants{NAMED(FUNDAL_SPACE_DEVICE),
                                 NAMED(FUNDAL_OP_MIN),
                                 NAMED(FUNDAL_OP_MAX),
                                 NAMED(FUNDAL_OP_MAXABS),
+                                NAMED(FUNDAL_NO_WAIT),
+                                NAMED(FUNDAL_HALO_CORNERS),
+                                NAMED(FUNDAL_HALO_VARIABLES_FIRST),
+                                NAMED(FUNDAL_PENCIL_EXTRA_FIRST),
+                                NAMED(FUNDAL_AT_CENTRES),
+                                NAMED(FUNDAL_AT_LOWER_FACES),
+                                NAMED(FUNDAL_AT_UPPER_FACES),
+                                NAMED(FUNDAL_AT_BOTH_FACES),
+                                NAMED(FUNDAL_WALL_VALUE),
+                                NAMED(FUNDAL_WALL_GRADIENT),
                                 NAMED(FUNDAL_CURRENT_DEVICE),
                                 NAMED(FUNDAL_ALL_DEVICES)};
 #undef NAMED

@@ -9,7 +9,7 @@ set_target_properties(fundal_mpi_c PROPERTIES
 target_link_libraries(fundal_mpi_c PUBLIC FUNDAL::c $<BUILD_INTERFACE:MPI::MPI_C> PRIVATE fundal_private)
 # MPI's C++ bindings would need a library of their own.
 target_compile_definitions(fundal_mpi_c PUBLIC "$<BUILD_INTERFACE:OMPI_SKIP_MPICXX;MPICH_SKIP_MPICXX>")
-target_precompile_headers(fundal_mpi_c PRIVATE <algorithm> <array> <functional> <map> <memory> <optional> <vector> <fmt/core.h>)
+target_precompile_headers(fundal_mpi_c PRIVATE ${PROJECT_SOURCE_DIR}/lib/runtime/runtime.hpp)
 # Nothing here works on the arrays' elements, so optimising harder just lengthens the build.
 target_compile_options(fundal_mpi_c PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
 # MPI_Finalize calls back into it, even after a dlclose.
@@ -17,7 +17,7 @@ target_link_options(fundal_mpi_c PRIVATE LINKER:-z,nodelete)
 fundal_export_interfaces(fundal_mpi_c)
 
 install(TARGETS fundal_mpi_c EXPORT FUNDAL-mpi_c)
-install(FILES ${PROJECT_SOURCE_DIR}/include/fundal_mpi.h TYPE INCLUDE)
+install(FILES ${PROJECT_SOURCE_DIR}/include/fundal_mpi.h ${PROJECT_SOURCE_DIR}/include/fundal_mpi_constants.h TYPE INCLUDE)
 install(EXPORT FUNDAL-mpi_c NAMESPACE FUNDAL:: DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/FUNDAL)
 
 # With the Fortran modules, fortran/CMakeLists.txt defines these two names, and they serve C as well.

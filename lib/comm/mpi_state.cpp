@@ -1,9 +1,7 @@
 #include "comm/mpi_state.hpp"
 
 #include <array>
-#include <utility>
 
-#include "base/cleanup.hpp"
 #include "base/text.hpp"
 
 namespace fundal::mpi {
@@ -22,27 +20,31 @@ bool mpi_has_ended() {
   return ended != 0;
 }
 
-void require_running_mpi() {
+bool mpi_is_running() {
   int started = 0;
   MPI_Initialized(&started);
-  if (started == 0) fail(FUNDAL_ERR_INVALID_ARGUMENT, "MPI has not been started; call MPI_Init first");
-  if (mpi_has_ended()) fail(FUNDAL_ERR_INVALID_ARGUMENT, "MPI_Finalize has been called");
+  return started != 0 && !mpi_has_ended();
 }
 
-// MPI_Finalize begins by deleting the attributes of MPI_COMM_SELF, the newest first.
-BeforeMpiEnds::BeforeMpiEnds(std::function<void()> action) : action_(std::move(action)) {
-  const auto on_delete = [](MPI_Comm, int, void* self, void*) -> int {
-    best_effort(std::exchange(static_cast<BeforeMpiEnds*>(self)->action_, nullptr));
-    return MPI_SUCCESS;
-  };
-  check_mpi(MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_delete, &key_, nullptr), "MPI_Comm_create_keyval");
-  check_mpi(MPI_Comm_set_attr(MPI_COMM_SELF, key_, this), "MPI_Comm_set_attr");
+void require_running_mpi() {
+  if (mpi_is_running()) return;
+  fail(FUNDAL_ERR_INVALID_ARGUMENT, "{}",
+       mpi_has_ended() ? "MPI_Finalize has been called" : "MPI has not been started; call MPI_Init first");
 }
 
-BeforeMpiEnds::~BeforeMpiEnds() {
-  if (!action_) return;
-  MPI_Comm_delete_attr(MPI_COMM_SELF, key_);
-  MPI_Comm_free_keyval(&key_);
+std::optional<Error> failure_of(const std::function<void()>& action) {
+  try {
+    action();
+    return std::nullopt;
+  } catch (const std::exception&) {
+    const Failure failure = current_failure();
+    return Error(failure.status, failure.detail);
+  }
+}
+
+Error on_rank(int rank, const Error& error) {
+  if (std::string_view(error.what()).starts_with("on rank ")) return error;
+  return {error.status(), text("on rank {}, {}", rank, error.what())};
 }
 
 }  // namespace fundal::mpi

@@ -1,9 +1,12 @@
-// Whether MPI works: before its start, after an error, and as it ends.
+// Whether MPI works: before its start, after an error, and after its end.
 #pragma once
 
 #include <mpi.h>
 
 #include <functional>
+#include <optional>
+
+#include "base/error.hpp"
 
 namespace fundal::mpi {
 
@@ -11,19 +14,13 @@ namespace fundal::mpi {
 void check_mpi(int code, const char* call);
 
 bool mpi_has_ended();
+bool mpi_is_running();
 void require_running_mpi();
 
-// Runs an action once while MPI still works: when this is destroyed, or as MPI_Finalize begins.
-class BeforeMpiEnds {
- public:
-  explicit BeforeMpiEnds(std::function<void()> action);
-  BeforeMpiEnds(const BeforeMpiEnds&) = delete;
-  BeforeMpiEnds& operator=(const BeforeMpiEnds&) = delete;
-  ~BeforeMpiEnds();
+// What an action threw, for failures that other ranks must hear of.
+std::optional<Error> failure_of(const std::function<void()>& action);
 
- private:
-  std::function<void()> action_;
-  int key_ = MPI_KEYVAL_INVALID;
-};
+// "on rank 3, ...", unless the message says already where the failure was.
+Error on_rank(int rank, const Error& error);
 
 }  // namespace fundal::mpi

@@ -169,12 +169,12 @@ void read_other_runtimes(const Reader& reader, Settings& settings) {
   settings.mvapich_cuda = reader.raw("MV2_USE_CUDA") == "1";
   settings.mvapich_rocm = reader.raw("MV2_USE_ROCM") == "1";
   // Slurm's comes last: under mpirun in a batch job, all ranks inherit the same.
-  for (const char* name : {"OMPI_COMM_WORLD_LOCAL_RANK", "MV2_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID",
-                           "PALS_LOCAL_RANKID", "FLUX_TASK_LOCAL_ID", "SLURM_LOCALID"}) {
+  for (const char* name : {"OMPI_COMM_WORLD_LOCAL_RANK", "MVP_COMM_WORLD_LOCAL_RANK", "MV2_COMM_WORLD_LOCAL_RANK",
+                           "MPI_LOCALRANKID", "PALS_LOCAL_RANKID", "FLUX_TASK_LOCAL_ID", "SLURM_LOCALID"}) {
     if (!settings.local_rank) settings.local_rank = parse_count<0, INT32_MAX>(std::string(reader.raw(name)));
   }
-  for (const char* name : {"OMPI_COMM_WORLD_LOCAL_SIZE", "MV2_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS",
-                           "PALS_LOCAL_SIZE", "SLURM_NTASKS_PER_NODE"}) {
+  for (const char* name : {"OMPI_COMM_WORLD_LOCAL_SIZE", "MVP_COMM_WORLD_LOCAL_SIZE", "MV2_COMM_WORLD_LOCAL_SIZE",
+                           "MPI_LOCALNRANKS", "PALS_LOCAL_SIZE", "SLURM_NTASKS_PER_NODE"}) {
     if (!settings.local_ranks) settings.local_ranks = parse_count<1, INT32_MAX>(std::string(reader.raw(name)));
   }
 }
@@ -208,6 +208,7 @@ Settings read_settings(const Environment& environment, bool loops_are_on_cpu) {
   reader.read("FUNDAL_EMULATED_DEVICES", "2", settings.emulated_devices, parse_count<1, 64>, "a number from 1 to 64");
   reader.read("FUNDAL_GPU_AWARE_MPI", "auto", settings.gpu_aware_mpi, parse_switch, text("auto, {}", a_switch));
   reader.read("FUNDAL_DIRECT_EXCHANGE", "on", settings.direct_exchange, parse_switch, a_switch);
+  reader.read("FUNDAL_NCCL", "off", settings.nccl, parse_switch, a_switch);
   reader.read("FUNDAL_SNAPSHOT_MEMORY", "25%", settings.snapshot_memory, parse_amount,
               "a size such as 512M, 2GiB or 1.5 GB, or a share of the node's free memory such as 50%");
   settings.trace_file = trace_file_of_process(reader);

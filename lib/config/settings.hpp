@@ -40,6 +40,7 @@ struct Settings {
   int emulated_devices = 2;
   std::optional<bool> gpu_aware_mpi;
   bool direct_exchange = true;
+  bool nccl = false;
   Amount snapshot_memory{.percent = 25};  // a share is of the node's free memory, for all its ranks together
 
   // The variable, as NAME=value, by which the user asks the compiler's runtime for that side; empty if there is none.

@@ -19,6 +19,12 @@ void* find_symbol(const std::string& name) {
   return symbol;
 }
 
+bool is_loaded(const char* name) {
+  void* const library = dlopen(name, RTLD_LAZY | RTLD_NOLOAD);
+  if (library != nullptr) dlclose(library);
+  return library != nullptr;
+}
+
 bool query(const std::string& platform) {
   auto* const function = reinterpret_cast<int (*)()>(find_symbol("MPIX_Query_" + platform + "_support"));
   return function != nullptr && function() == 1;
@@ -26,7 +32,7 @@ bool query(const std::string& platform) {
 
 }  // namespace
 
-MpiClaims claims_of_loaded_mpi(const Traits& backend) {
+MpiClaims claims_of_loaded_mpi(const Traits& backend, bool mpi_is_running) {
   MpiClaims claims;
   if (!backend.is_real_gpu) return claims;
   if (auto* const get = reinterpret_cast<int (*)(char*, int*)>(find_symbol("MPI_Get_library_version"))) {
@@ -35,7 +41,8 @@ MpiClaims claims_of_loaded_mpi(const Traits& backend) {
     get(version.data(), &length);
     claims.version = version.data();
   }
-  claims.query_says_yes = query(backend.platform) || query(backend.name);
+  claims.query_says_yes = mpi_is_running && (query(backend.platform) || query(backend.name));
+  claims.ucx_lacks_gpus = is_loaded("libucp.so.0") && !is_loaded("libuct_cuda.so.0") && !is_loaded("libuct_rocm.so.0");
   if (const void* const flag = find_symbol("opal_cuda_support"))
     claims.open_mpi_uses_cuda = *static_cast<const bool*>(flag);
   return claims;
@@ -48,7 +55,7 @@ bool mpi_is_gpu_aware(const Settings& settings, const Traits& backend, const Mpi
   const auto is_from = [&](const char* maker) { return claims.version.find(maker) != std::string::npos; };
   if (is_from("CRAY")) return settings.cray_gpu_support;
   if (is_from("MVAPICH") && (on_cuda ? settings.mvapich_cuda : settings.mvapich_rocm)) return true;
-  return claims.query_says_yes && (!on_cuda || claims.open_mpi_uses_cuda.value_or(true));
+  return claims.query_says_yes && !claims.ucx_lacks_gpus && (!on_cuda || claims.open_mpi_uses_cuda.value_or(true));
 }
 
 }  // namespace fundal

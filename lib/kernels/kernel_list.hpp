@@ -31,9 +31,9 @@
 
 #include <variant>
 
-#include "kernels/batch_kernel.hpp"
 #include "kernels/fill_kernel.hpp"
 #include "kernels/lists/list_kernels.hpp"
+#include "kernels/move_kernel.hpp"
 #include "kernels/reduce/reducing_kernels.hpp"
 #include "kernels/row_fill_kernel.hpp"
 #include "kernels/run_kernel.hpp"
@@ -41,7 +41,7 @@
 
 namespace fundal {
 
-using MovingKernels = std::variant<RunKernel, TileKernel, FillKernel, RowFillKernel, BatchKernel>;
+using MovingKernels = std::variant<RunKernel, TileKernel, FillKernel, RowFillKernel, MoveKernel>;
 
 template <class... Moving, class... Listing, class... Reducing>
 std::variant<Moving..., Listing..., Reducing...> joined(std::variant<Moving...>*, std::variant<Listing...>*,

@@ -152,6 +152,7 @@ void Pools::shrink() {
 }
 
 void Pools::trim() {
+  if (void (*const release_idle)() = release_idle_) release_idle();
   drop_unheld();
   for_each_pool(FUNDAL_ALL_DEVICES, [](Pool& pool) { pool.trim(); });
 }

@@ -41,6 +41,10 @@ class Pools {
 
   void shrink();
   void trim();
+
+  // For libfundal-mpi, whose idle buffers are live blocks to the pools.
+  void before_trimming(void (*release_idle)()) { release_idle_ = release_idle; }
+
   void forget(Queue queue, bool is_idle);
 
   Pool::Usage usage(int device);
@@ -96,6 +100,7 @@ class Pools {
   SlabObserver& observer_;
   std::vector<Device> devices_;
   std::atomic<bool> peer_access_{false};
+  std::atomic<void (*)()> release_idle_{nullptr};
   std::recursive_mutex slabs_mutex_;  // the fault handler takes it, on a thread that may hold it
   SpanMap<Place> slabs_;
 

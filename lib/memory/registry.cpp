@@ -27,9 +27,21 @@ std::optional<Allocation> Registry::remove(const void* address, Purpose purpose)
       live_.extract_if(address_of(address), [&](const Allocation& live) { return live.purpose == purpose; });
   if (removed) {
     count(*removed, -1);
-    removals_.store(removals_.load(std::memory_order_relaxed) + 1, std::memory_order_release);
+    const int64_t before = removals_.load(std::memory_order_relaxed);
+    latest_removed_[static_cast<std::size_t>(before) % latest_removed_.size()] = removed->serial;
+    removals_.store(before + 1, std::memory_order_release);
   }
   return removed;
+}
+
+std::optional<std::vector<int64_t>> Registry::removed_since(int64_t removals) {
+  const std::scoped_lock lock(mutex_);
+  if (removals_ - removals > std::ssize(latest_removed_)) return std::nullopt;
+  std::vector<int64_t> serials;
+  for (; removals < removals_; ++removals) {
+    serials.push_back(latest_removed_[static_cast<std::size_t>(removals) % latest_removed_.size()]);
+  }
+  return serials;
 }
 
 std::optional<LiveRange> Registry::overlapping(Span span) {

@@ -1,6 +1,7 @@
 // What is live, found by any address inside it.
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <mutex>
 #include <optional>
@@ -18,8 +19,7 @@ enum class Purpose {
   twin,
   mirror,
   heap,
-  pin,     // the program's own memory, page-locked in place
-  shared,  // another process's device memory
+  pin,  // the program's own memory, page-locked in place
 };
 
 // The facts about an allocation that are cheap to copy.
@@ -79,6 +79,9 @@ class Registry {
   // While this stays the same, everything that was live still is.
   [[nodiscard]] int64_t removals() const { return removals_; }
 
+  // The serial numbers of what has gone since removals() had that value; nothing if that was too long ago.
+  std::optional<std::vector<int64_t>> removed_since(int64_t removals);
+
  private:
   void count(const LiveRange& range, int sign);
 
@@ -88,6 +91,7 @@ class Registry {
   std::vector<Counts> per_device_;
   int64_t additions_ = 0;
   std::atomic<int64_t> removals_{0};
+  std::array<int64_t, 256> latest_removed_{};  // a ring
 };
 
 }  // namespace fundal

@@ -1,4 +1,5 @@
 // The warning for a program whose arrays are on a GPU while its Fortran loops run on the CPU.
+#include "fundal_bindings.h"
 #include "runtime/runtime.hpp"
 
 namespace fundal {

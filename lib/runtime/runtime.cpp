@@ -1,6 +1,7 @@
 #include "runtime/runtime.hpp"
 
 #include "base/required.hpp"
+#include "fundal_bindings.h"
 namespace fundal {
 namespace {
 
@@ -40,7 +41,6 @@ Runtime::Runtime(Settings chosen_settings, const GpuBackends& gpus)
             backend.traits().is_emulation() ? static_cast<TwinObserver&>(emulated_loops) : bridge),
       heaps(waits, registry, allocator, copier),
       pins(backend, waits, pools, registry),
-      shared_blocks(backend, pools, registry),
       streams(backend, waits, device_choice, pools) {
   if (settings.job_device && !device_choice.has_mydev()) device_choice.set_mydev(device_of_job());
 }

@@ -9,7 +9,6 @@
 #include "interop/bridge.hpp"
 #include "interop/emulated_loops.hpp"
 #include "memory/pins.hpp"
-#include "memory/shared_blocks.hpp"
 #include "objects/heap.hpp"
 #include "operations/reducer.hpp"
 #include "operations/resizer.hpp"
@@ -67,7 +66,6 @@ struct Runtime {
   Twins twins;
   Heaps heaps;
   Pins pins;
-  SharedBlocks shared_blocks;
   Streams streams;
   Handles<fundal_batch, std::shared_ptr<Batch>> batches{"batch"};
   Handles<fundal_index, std::shared_ptr<Index>> indices{"index"};

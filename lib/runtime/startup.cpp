@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "backend/plugins.hpp"
+#include "fundal_bindings.h"
 #include "runtime/runtime.hpp"
 
 namespace fundal {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/cpu/cpu_blocks.hpp"
+#include "kernels/cpu/cpu_copy.hpp"
 #include "memory/scratch.hpp"
 #include "transfer/planner.hpp"
 
@@ -45,6 +46,15 @@ class Runner {
       backend_.engine().launch({*queue_, crosses_bus_}, kernel);
     } else {
       run_on_cpu(kernel, workers_);
+    }
+  }
+
+  // Only where is_cpu(). The sides do not overlap.
+  void copy_on_cpu(const StridedCopy& copy) const {
+    if (queue_) {
+      backend_.engine().copy(*queue_, copy);
+    } else {
+      fundal::copy_on_cpu(copy, workers_);
     }
   }
 

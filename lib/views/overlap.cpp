@@ -91,25 +91,15 @@ Overlap overlap(const StridedCopy& a, Side side_a, const StridedCopy& b, Side si
   return search.reaches(distance - (a.run_on(side_a) - 1) - (b.run_on(side_b) - 1), distance);
 }
 
-Footprint::Footprint(const StridedCopy& copy, Side side) : span(copy.span(side)), run(copy.run_on(side)) {
-  // The other side may have kept axes apart that are one run on this side.
-  for (const int k : fastest_first(copy.axes, side)) {
-    const int64_t stride = std::abs(copy.axes[k].stride(side));
-    if (stride == run) {
-      run *= copy.axes[k].extent;
-    } else {
-      period = std::gcd(period, stride);
-    }
+Overlap overlap(const Footprint& a, const Footprint& b) {
+  SumSearch search;
+  int64_t distance = b.low + b.run - 1 - a.low;
+  for (const Footprint::Step& step : a.steps) search.add(step.stride, step.extent - 1);
+  for (const Footprint::Step& step : b.steps) {
+    search.add(step.stride, step.extent - 1);
+    distance += step.stride * (step.extent - 1);
   }
-  if (period != 0) shorten_period(period);
-}
-
-bool share_period(Footprint& a, Footprint& b) {
-  const int64_t common = std::gcd(a.period, b.period);
-  if (common < 4 * (a.run + b.run)) return false;
-  a.shorten_period(common);
-  b.shorten_period(common);
-  return true;
+  return search.reaches(distance - (a.run - 1) - (b.run - 1), distance);
 }
 
 void require_distinct_destination(const StridedCopy& copy) {

@@ -1,46 +1,66 @@
 // Finds which of very many views overlap a given one, without comparing every pair.
 //
 // Views that overlap also do so in each "shadow": their range of addresses, and those addresses modulo a stride, which
-// tells sections of one array apart by an index other than the last. A tree of bounding boxes searches the shadows.
+// tells sections of one array apart by an index other than the last. A tree of bounding boxes searches the shadows. A
+// branch is built again whenever it has grown severalfold, which keeps the tree shallow in whatever order views come.
 #pragma once
 
 #include <array>
+#include <memory>
 #include <vector>
 
-#include "views/view.hpp"
+#include "views/overlap.hpp"
 
 namespace fundal {
 
 class OverlapTree {
  public:
-  // The views must outlive the tree.
-  explicit OverlapTree(std::vector<const View*> views);
+  struct Mark {
+    int level = 0;  // positive, or 0 for none
+    int number = 0;
+  };
 
-  // Levels are positive.
-  void mark(std::size_t view, int level);
+  // The views are not empty.
+  void insert(const View& view, Mark mark);
 
-  // The highest level among the marked views that share a byte with this one, or might; 0 if there are none.
-  [[nodiscard]] int highest_overlapping(std::size_t view) const;
+  // The mark of the highest level among the views that share a byte with this one, or might.
+  [[nodiscard]] Mark highest_overlapping(const View& view) const;
 
  private:
-  static constexpr std::size_t kShadows = 6;
-  static constexpr std::size_t kNone = SIZE_MAX;
-  using Shadows = std::array<Span, kShadows>;
-  using Numbers = std::span<std::size_t>;  // of views
+  static constexpr std::size_t kPeriods = 4;
+  using Shadows = std::array<Span, 1 + kPeriods>;
+
+  struct Item {
+    Shadows shadows;
+    int64_t run;
+    std::uint32_t first_step;
+    std::uint32_t step_count;
+    Mark mark;
+  };
 
   struct Node {
     Shadows shadows;
-    std::size_t parent = kNone;
-    std::array<std::size_t, 2> children = {kNone, kNone};
     int highest = 0;
+    int count = 0;
+    int count_when_built = 0;
+    std::size_t split_shadow = 0;  // items that begin below `split` in that shadow go to the first child
+    int64_t split = 0;
+    std::array<std::unique_ptr<Node>, 2> children = {};
+    std::vector<Item> items = {};  // of a leaf
   };
 
-  void cast_shadows(Numbers group);
-  std::size_t build(Numbers group);
-  [[nodiscard]] int search(std::size_t node, std::size_t view, int best) const;
+  [[nodiscard]] Footprint footprint_of(const Item& item) const;
+  [[nodiscard]] Shadows shadows_of(const Footprint& footprint) const;
+  void choose_periods(std::span<Item> items);
+  void rebuild(Node& node, const Item& newcomer);
+  static void take_items(Node& node, std::vector<Item>& items);
+  static void build(Node& node, std::span<Item> items);
+  void search(const Node& node, const Footprint& footprint, const Shadows& shadows, Mark& best) const;
 
-  std::vector<const View*> views_;
-  std::vector<Node> nodes_;  // the first are the views' own
+  Node root_{};
+  std::vector<Footprint::Step> steps_;       // of all items
+  std::array<int64_t, kPeriods> periods_{};  // the commonest strides, then zeros
+  int64_t origin_ = 0;
 };
 
 }  // namespace fundal

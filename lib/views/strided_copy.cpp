@@ -2,7 +2,6 @@
 
 #include <cstdlib>
 #include <numeric>
-#include <tuple>
 
 namespace fundal {
 
@@ -73,13 +72,6 @@ void StridedCopy::simplify() {
     }
   }
   axes.shrink(kept);
-}
-
-bool ByShape::operator()(const StridedCopy& a, const StridedCopy& b) const {
-  if (a.run != b.run || a.conversion != b.conversion)
-    return std::tie(a.run, a.conversion) < std::tie(b.run, b.conversion);
-  const auto numbers = [](const Axis& axis) { return std::tie(axis.extent, axis.dst_stride, axis.src_stride); };
-  return std::ranges::lexicographical_compare(a.axes, b.axes, {}, numbers, numbers);
 }
 
 StridedCopy simplified(const View& dst, const View& src, Conversion conversion) {

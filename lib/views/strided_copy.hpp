@@ -93,11 +93,6 @@ struct StridedCopy {
   void simplify();
 };
 
-// An order of copies that ignores their addresses.
-struct ByShape {
-  bool operator()(const StridedCopy& a, const StridedCopy& b) const;
-};
-
 // The views have the same shape and are not empty.
 StridedCopy simplified(const View& dst, const View& src, Conversion conversion = Conversion::none);
 

@@ -1,9 +1,10 @@
-catch_program(mpi_tests exchange_test.cpp failure_test.cpp redistribution_test.cpp threads_test.cpp)
+catch_program(mpi_tests exchange_test.cpp failure_test.cpp grid_test.cpp halo_test.cpp queued_test.cpp
+              redistribution_test.cpp reduction_test.cpp resources_test.cpp threads_test.cpp)
 target_link_libraries(mpi_tests PRIVATE FUNDAL::mpi_c)
-set_target_properties(mpi_tests PROPERTIES ENABLE_EXPORTS ON) # for its own MPI_Isend
+set_target_properties(mpi_tests PROPERTIES ENABLE_EXPORTS ON) # for its own MPI_Isend and the like
 
 # Emulated devices 0 and 1 are peers, and device 2 is nobody's, so three or more ranks mix the routes.
-foreach(ranks IN ITEMS 1 2 3 4 6)
+foreach(ranks IN ITEMS 1 2 3 4 5 6)
   fundal_test(mpi.exchange.${ranks} ON host emulated GPU RANKS ${ranks} COMMAND mpi_tests ENV FUNDAL_EMULATED_DEVICES=3)
 endforeach()
 
@@ -11,17 +12,23 @@ endforeach()
 function(route_test name)
   cmake_parse_arguments(PARSE_ARGV 1 route "" "RANKS" "ENV;PRINTS;THROUGH")
   fundal_test(mpi.route.${name} ON emulated GPU RANKS ${route_RANKS} COMMAND ${route_THROUGH} $<TARGET_FILE:mpi_tests>
-              "Random*,Packing*,A rank*" ENV FUNDAL_LOG=info TEST_PATTERNS=12 FUNDAL_EMULATED_DEVICES=1 ${route_ENV}
+              "Random*,Packing*,A rank*,Queued*" ENV FUNDAL_LOG=info TEST_PATTERNS=12 FUNDAL_EMULATED_DEVICES=1 ${route_ENV}
               PRINTS ${route_PRINTS})
 endfunction()
 route_test(direct RANKS 2 PRINTS "rank 0 sends to 1 ranks directly" "!no direct route")
 route_test(messages RANKS 3 ENV FUNDAL_DIRECT_EXCHANGE=off FUNDAL_GPU_AWARE_MPI=off
-           PRINTS "!to [1-9] ranks directly" "to 2 in messages from pinned")
+           PRINTS "!to [1-9] ranks directly" "in messages to 0 from device and 2 from pinned")
 route_test(mixed RANKS 3 THROUGH bash ${CMAKE_CURRENT_SOURCE_DIR}/without_direct_on_rank_1.sh
-           PRINTS "rank 0 sends to 1 ranks directly, and to 1 in" "!rank 1 sends to [1-9] ranks directly")
+           PRINTS "rank 0 sends to 1 ranks directly, to 0 by NCCL, and in messages to 0 from device and 1 from" "!rank 1 sends to [1-9] ranks directly")
 fundal_test(mpi.route.refused ON emulated RANKS 3 COMMAND mpi_tests "Packing*" ENV FUNDAL_LOG=info FUNDAL_EMULATED_DEVICES=3
             PRINTS "no direct route.*not peers" "rank 0 sends to 1 ranks directly" "rank 2 sends to 0 ranks directly")
 
+# As several nodes: ranks 0 and 1 share memory, as do 2 and 3, and the pairs talk in messages.
+fundal_test(mpi.nodes ON emulated RANKS 4 COMMAND mpi_tests "A rank that fails*,Queued*"
+            ENV FUNDAL_LOG=info FUNDAL_EMULATED_DEVICES=4 TEST_PATTERNS=12
+            PRINTS "rank 1 sends to 1 ranks directly, to 0 by NCCL, and in messages to 0 from device and 1 from")
+
+fundal_test(mpi.many RANKS 2 COMMAND mpi_tests "[many]")
 fundal_test(mpi.threads ON host emulated GPU RANKS 2 COMMAND mpi_tests "[threads]" ENV FUNDAL_EMULATED_DEVICES=1)
 fundal_test(mpi.limit ON host emulated GPU RANKS 2 COMMAND mpi_tests "[limit]"
             ENV FUNDAL_MEMORY_LIMIT=64M FUNDAL_EMULATED_DEVICES=1)

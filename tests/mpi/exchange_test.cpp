@@ -106,7 +106,7 @@ TEST_CASE("Random sections and lists arrive and combine as a plain loop has it")
     // Equal tags match in order, and different ones in any.
     const bool repeats_tags = random.one_in(2);
     std::vector<Message> messages;
-    for (int64_t k = random.below(8 * job.size); k > 0; --k) {
+    for (int64_t k = 1 + random.below(8 * job.size); k > 0; --k) {
       messages.push_back(
           random_message(random, model, job.size, static_cast<int>(repeats_tags ? k % 2 : INT32_MIN + k)));
     }

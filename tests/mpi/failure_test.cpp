@@ -1,20 +1,22 @@
 // What goes wrong on one rank must reach those that it concerns, and never leave one waiting.
-#include "mpi/job.hpp"
+#include "mpi/ring.hpp"
 
 using namespace support;
 
 namespace {
 
-int sends_to_fail = 0;
+fundal_status start_and_finish(fundal_exchange exchange) {
+  const fundal_status status = fundal_exchange_start(exchange, nullptr);
+  return status != FUNDAL_SUCCESS ? status : fundal_exchange_finish(exchange, nullptr);
+}
 
 }  // namespace
 
 // MPI's profiling interface lets a program put its own function in front of the library's.
 int MPI_Isend(const void* buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
               MPI_Request* request) {
-  if (sends_to_fail == 0) return PMPI_Isend(buf, count, datatype, dest, tag, comm, request);
-  --sends_to_fail;
-  return MPI_ERR_OTHER;
+  const int code = before_send ? before_send(dest) : MPI_SUCCESS;
+  return code != MPI_SUCCESS ? code : PMPI_Isend(buf, count, datatype, dest, tag, comm, request);
 }
 
 TEST_CASE("Patterns that do not fit together are refused on every rank, and can be mended") {
@@ -51,7 +53,7 @@ TEST_CASE("Patterns that do not fit together are refused on every rank, and can 
   if (job.rank == 0) receive(exchange);
   exchange.run();
   if (job.rank == 0) expect_all(in, last);
-  expect_failure(fundal_exchange_send(exchange, &out, 0, 0, 0, nullptr, 0), 108, {"has been started"});
+  expect_failure(fundal_exchange_send(exchange, &out, FUNDAL_TYPE_OTHER, 0, 0, nullptr, 0), 108, {"has been started"});
 }
 
 TEST_CASE("A send or receive with bad arguments adds nothing") {
@@ -61,13 +63,31 @@ TEST_CASE("A send or receive with bad arguments adds nothing") {
   const Index beyond(std::vector{1, 4});
   const std::vector twice{1, 1};
   const Exchange exchange;
-  expect_failure(fundal_exchange_send(exchange, &view, 0, 0, 0, beyond, 0), 108, {"position 4", "nodes"});
-  expect_failure(fundal_exchange_send(exchange, &view, 0, 0, 0, beyond, 2), 108, {"axis 2"});
-  expect_failure(fundal_exchange_send(exchange, nullptr, 0, 0, 0, nullptr, 0), 108, {"null"});
-  expect_failure(fundal_exchange_receive(exchange, &view, 0, 0, 0, nullptr, 0, twice.data(), FUNDAL_OP_REPLACE), 108,
-                 {"perm"});
-  expect_failure(fundal_exchange_receive(exchange, &view, 0, 0, 0, nullptr, 0, nullptr, 9), 108, {"op=9"});
+  expect_failure(fundal_exchange_send(exchange, &view, FUNDAL_TYPE_OTHER, 0, 0, beyond, 0), 108,
+                 {"position 4", "nodes"});
+  expect_failure(fundal_exchange_send(exchange, &view, FUNDAL_TYPE_OTHER, 0, 0, beyond, 2), 108, {"axis 2"});
+  expect_failure(fundal_exchange_send(exchange, nullptr, FUNDAL_TYPE_OTHER, 0, 0, nullptr, 0), 108, {"null"});
+  expect_failure(
+      fundal_exchange_receive(exchange, &view, FUNDAL_TYPE_OTHER, 0, 0, nullptr, 0, twice.data(), FUNDAL_OP_REPLACE),
+      108, {"perm"});
+  expect_failure(fundal_exchange_receive(exchange, &view, FUNDAL_TYPE_OTHER, 0, 0, nullptr, 0, nullptr, 9), 108,
+                 {"op=9"});
+  expect_failure(fundal_exchange_send(exchange, &view, FUNDAL_TYPE_OTHER, 0, 0, nullptr, 1), 108, {"no index"});
+  if (job.size > 1) expect_failure(fundal_exchange_start(exchange, nullptr), 108, {"no rank has added"});
+  exchange.send(view, MPI_PROC_NULL, 0);
   exchange.run();
+}
+
+TEST_CASE("A rank that gives up after a refused send does not strand those that start") {
+  const Job job;
+  const Cells cells;
+  const Exchange exchange;
+  if (job.is_last()) {
+    REQUIRE(fundal_exchange_send(exchange, nullptr, FUNDAL_TYPE_REAL64, 0, 0, nullptr, 0) == 108);
+  } else {
+    exchange.receive(cells.view, job.size - 1, 0);
+    expect_failure(fundal_exchange_start(exchange, nullptr), 108, {"null"});
+  }
 }
 
 TEST_CASE("Stale handles, and calls out of turn, are refused") {
@@ -75,6 +95,8 @@ TEST_CASE("Stale handles, and calls out of turn, are refused") {
   fundal_exchange exchange = nullptr;
   expect_failure(fundal_exchange_create(&exchange, MPI_COMM_NULL), 108, {"MPI_COMM_NULL"});
   expect_ok(fundal_exchange_create(&exchange, MPI_COMM_WORLD));
+  const Cells cells;
+  expect_ok(fundal_exchange_send(exchange, &cells.view, FUNDAL_TYPE_REAL64, MPI_PROC_NULL, 0, nullptr, 0));
   expect_ok(fundal_exchange_start(exchange, nullptr));
   expect_failure(fundal_exchange_start(exchange, nullptr), 108, {"call finish first"});
   expect_failure(fundal_exchange_destroy(exchange), 108, {"call finish first"});
@@ -84,10 +106,10 @@ TEST_CASE("Stale handles, and calls out of turn, are refused") {
   expect_failure(fundal_exchange_destroy(exchange), 108, {"has been destroyed"});
 }
 
-TEST_CASE("A freed array fails its own rank and those that it sends to") {
+TEST_CASE("A freed array on one rank fails all") {
   const Job job;
   for (const bool has_run : {false, true}) {
-    auto out = std::make_unique<Memory>(800);
+    auto out = std::make_unique<Memory>(800, FUNDAL_SPACE_DEVICE, "sent");
     const Memory in(800);
     const Index list(std::vector{3, 1});
     const fundal_view view = dense(out->data(), 8, {100});
@@ -98,13 +120,43 @@ TEST_CASE("A freed array fails its own rank and those that it sends to") {
     if (job.is_last()) out.reset();
     must(fundal_sync());
     const Memory in_its_place(800);
-    REQUIRE(fundal_exchange_start(exchange, nullptr) == (job.is_last() ? 103 : 0));
-    if (job.is_last()) expect_text(fundal_last_error(), {"shape [100]", "freed, resized or replaced"});
-    REQUIRE(fundal_exchange_finish(exchange, nullptr) == (job.is_last() ? 103 : job.rank == 0 ? 106 : 0));
+    expect_failure(first_failure([&] { return start_and_finish(exchange); }), 103,
+                   {"on rank " + std::to_string(job.size - 1), "\"sent\"", "freed, resized or replaced"});
   }
 }
 
-TEST_CASE("A full device leaves no rank waiting, and the exchange works once there is room", "[.][limit]") {
+TEST_CASE("A rank that fails part-way strands no other, and a new halo works") {
+  const Job job;
+  const Cartesian ring({job.size}, {1});
+  const RingHalo bystander(ring.comm);
+  const Cells other;
+  enum class Mistake { freed_array, bad_stream, skipped_finish };
+  for (int culprit = 0; culprit < job.size; ++culprit) {
+    for (const Mistake mistake : {Mistake::freed_array, Mistake::bad_stream, Mistake::skipped_finish}) {
+      {
+        const RingHalo halo(ring.comm);
+        auto cells = std::make_unique<Cells>(4, "cells", 20'000);
+        expect_ok(fundal_halo_add(halo, &cells->view, FUNDAL_TYPE_REAL64, 0));
+        int step = 0;
+        const fundal_status status = first_failure([&] {
+          const auto errs = [&](Mistake which) { return which == mistake && job.rank == culprit && step == 3; };
+          if (++step, errs(Mistake::freed_array)) cells.reset();
+          const fundal_status started = fundal_halo_start(halo, nullptr);
+          if (started != FUNDAL_SUCCESS || errs(Mistake::skipped_finish)) return started;
+          return fundal_halo_finish(halo, errs(Mistake::bad_stream) ? reinterpret_cast<fundal_stream>(&step) : nullptr);
+        });
+        expect_failure(status, mistake == Mistake::freed_array ? 103 : 108, {"on rank " + std::to_string(culprit)});
+        if (job.size == 1 && mistake != Mistake::freed_array) expect_ok(fundal_halo_finish(halo, nullptr));
+      }
+      other.expect_working(job, bystander);
+      other.expect_working(job, RingHalo(ring.comm));
+    }
+  }
+  must(fundal_pool_trim());
+  REQUIRE(stats().allocs == 1);
+}
+
+TEST_CASE("A full device does not stop an exchange", "[.][limit]") {
   const Job job;
   const Memory memory(16 * MiB);
   const fundal_view out = dense(memory.data(), 8, {MiB});
@@ -112,22 +164,13 @@ TEST_CASE("A full device leaves no rank waiting, and the exchange works once the
   const Exchange exchange;
   exchange.send(out, job.next(), 0);
   exchange.receive(in, job.previous(), 0);
-  fill_with(out, 10 + job.rank);
-
-  auto ballast = std::make_unique<Memory>(job.is_last() ? 44 * MiB : 8);
-  int wants_device_buffers = 0;
-  must(fundal_mpi_is_gpu_aware(&wants_device_buffers));
-  if (wants_device_buffers != 0) {
-    expect_failure(fundal_exchange_start(exchange, nullptr), 101, {"on rank " + std::to_string(job.size - 1)});
-  } else {
+  for (const int base : {10, 20}) {
+    // In the second round, this needs the room of the idle buffers.
+    const Memory ballast(job.is_last() == (base == 10) ? 44 * MiB : 8);
+    fill_with(out, base + job.rank);
     exchange.run();  // through pinned buffers, which the limit does not count
-    expect_all(in, 10 + job.previous());
+    expect_all(in, base + job.previous());
   }
-
-  ballast.reset();
-  fill_with(out, 20 + job.rank);
-  exchange.run();
-  expect_all(in, 20 + job.previous());
 }
 
 TEST_CASE("A send that MPI fails gives a status") {
@@ -141,10 +184,10 @@ TEST_CASE("A send that MPI fails gives a status") {
   exchange.send(dense(memory.data(), 8, {100}), job.next(), 0);
   exchange.receive(dense(memory.data() + 800, 8, {100}), job.previous(), 0);
   exchange.run();
-  sends_to_fail = job.is_last() ? 1 : 0;
-  REQUIRE(fundal_exchange_start(exchange, nullptr) == (job.is_last() ? 109 : 0));
-  if (job.is_last()) expect_text(fundal_last_error(), {"MPI_Isend failed"});
-  REQUIRE(fundal_exchange_finish(exchange, nullptr) == (job.is_last() ? 109 : job.rank == 0 ? 106 : 0));
+  int sends = 0;
+  before_send = [&](int /*peer*/) { return job.is_last() && ++sends == 1 ? MPI_ERR_OTHER : MPI_SUCCESS; };
+  expect_failure(first_failure([&] { return start_and_finish(exchange); }), 109, {"MPI_Isend failed"});
+  before_send = nullptr;
 }
 
 TEST_CASE("A global reduction that fails on one rank fails on all") {
@@ -158,7 +201,7 @@ TEST_CASE("A global reduction that fails on one rank fails on all") {
   };
   REQUIRE(sum_of(FUNDAL_TYPE_REAL32) != 0);
   expect_text(fundal_last_error(), {"on rank " + std::to_string(job.size - 1)});
-  if (job.size > 1) expect_failure(sum_of(FUNDAL_TYPE_INT64), 107, {"type"});
+  if (job.size > 1) expect_failure(sum_of(FUNDAL_TYPE_INT64), 107, {"int64", "real64"});
   for (const int other : {FUNDAL_REDUCE_SUM, FUNDAL_REDUCE_MAX}) {
     if (job.size == 1) break;
     const int reduction = job.is_last() ? other : FUNDAL_REDUCE_MIN;

@@ -4,6 +4,7 @@
 #include <fundal_bindings.h>
 #include <fundal_mpi.h>
 
+#include <functional>
 #include <iostream>
 #include <span>
 
@@ -18,6 +19,9 @@ inline void abort_after_failure() {
   std::cout << "the last error was: " << fundal_last_error() << std::endl;  // NOLINT(performance-avoid-endl)
   MPI_Abort(MPI_COMM_WORLD, 1);
 }
+
+// Called for each MPI_Isend, which fails unless it gives MPI_SUCCESS.
+inline std::function<int(int peer)> before_send;
 
 struct Job {
   int rank = 0;
@@ -69,6 +73,25 @@ struct Exchange : Collective<fundal_exchange, fundal_exchange_destroy> {
 
 using Redistribution = Collective<fundal_redistribution, fundal_redistribution_destroy>;
 
+using Halo = Collective<fundal_halo, fundal_halo_destroy>;
+
+// All ranks as a grid.
+struct Cartesian {
+  MPI_Comm comm = MPI_COMM_NULL;
+  std::vector<int> here;
+
+  Cartesian(const std::vector<int>& ranks, const std::vector<int>& periods) : here(ranks.size()) {
+    const int dims = static_cast<int>(ranks.size());
+    MPI_Cart_create(MPI_COMM_WORLD, dims, ranks.data(), periods.data(), 0, &comm);
+    int rank = 0;
+    MPI_Comm_rank(comm, &rank);
+    MPI_Cart_coords(comm, rank, dims, here.data());
+  }
+  Cartesian(const Cartesian&) = delete;
+  Cartesian& operator=(const Cartesian&) = delete;
+  ~Cartesian() { MPI_Comm_free(&comm); }
+};
+
 using Reals = std::vector<double>;
 
 inline void fill_with(const fundal_view& view, double value, fundal_stream stream = nullptr) {
@@ -84,6 +107,13 @@ inline double reduced(int reduction, const fundal_view& view) {
 inline void expect_all(const fundal_view& view, double value) {
   REQUIRE(reduced(FUNDAL_REDUCE_MIN, view) == value);
   REQUIRE(reduced(FUNDAL_REDUCE_MAX, view) == value);
+}
+
+// Repeats a step until it fails, as a solver's loop would, which it must on every rank.
+inline fundal_status first_failure(const std::function<fundal_status()>& step) {
+  fundal_status status = step();
+  while (status == FUNDAL_SUCCESS) status = step();
+  return status;
 }
 
 inline int random_space(RandomViews& random) {

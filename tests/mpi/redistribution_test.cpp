@@ -144,7 +144,7 @@ TEST_CASE("Pencils are those of 2DECOMP&FFT, or of cuDecomp") {
                  {"rank 6"});
 }
 
-TEST_CASE("Boxes and arrays that do not fit are refused on every rank") {
+TEST_CASE("Boxes that do not fit are refused on every rank at once, and arrays sooner or later") {
   const Job job;
   const Box own{{job.rank, 0, 0}, {job.rank, 3, 1}};
   const std::vector<int> perm{0, 1, 2};
@@ -170,6 +170,22 @@ TEST_CASE("Boxes and arrays that do not fit are refused on every rank") {
   const Memory memory(1000);
   const fundal_view src = dense(memory.data(), 8, {1, 4, 2, 1});
   const fundal_view dst = dense(memory.data() + 512, 8, {1, job.is_last() ? 5 : 4, 2, 1});
-  expect_failure(fundal_redistribution_run(redistribution, &dst, &src, FUNDAL_TYPE_REAL64, nullptr), 107,
-                 {culprit, "[1,5,2,1]", "[1,4,2,1]"});
+  const auto run = [&] { return fundal_redistribution_run(redistribution, &dst, &src, FUNDAL_TYPE_REAL64, nullptr); };
+  expect_failure(first_failure(run), 107, {culprit, "[1,5,2,1]", "[1,4,2,1]"});
+}
+
+TEST_CASE("A gather needs no array where the box is empty, and may be done in place") {
+  const Job job;
+  const std::vector<int> perm{0, 1, 2};
+  const Box own{{0, 0, job.rank}, {3, 1, job.rank}};
+  const Box all_or_none{{0, 0, 0}, {3, 1, job.is_last() ? job.size - 1 : -1}};
+  const Redistribution gathering(create, &own, &all_or_none, &perm);
+  const Memory memory(8 * 8 * int64_t{job.size});
+  const fundal_view src = dense(memory.data(), 8, {4, 2, 1});
+  const fundal_view whole = dense(memory.data(), 8, {4, 2, job.size});
+  const fundal_view unallocated{nullptr, 8, 3, {7, 7, 7}, {8, 56, 392}};
+  fill_with(src, 10 + job.rank);
+  expect_ok(
+      fundal_redistribution_run(gathering, job.is_last() ? &whole : &unallocated, &src, FUNDAL_TYPE_REAL64, nullptr));
+  for (int rank = 0; rank < job.size && job.is_last(); ++rank) expect_all(section(whole, 2, rank, 1), 10 + rank);
 }

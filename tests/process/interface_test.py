@@ -10,7 +10,7 @@ import sys
 root = pathlib.Path(sys.argv[1])
 FORTRAN_ONLY = re.compile("FUNDAL_(REGISTRY|DEVICE)_")
 # Not passed by users, or other names for the members of one family.
-MAY_SHARE_VALUES = re.compile("FUNDAL_(VERSION|MAX|SUCCESS|CALL|LOOPS|PARTIAL|HEAP|REDUCE|PENCIL)")
+MAY_SHARE_VALUES = re.compile("FUNDAL_(VERSION|MAX|SUCCESS|CALL|LOOPS|PARTIAL|HEAP|REDUCE)")
 C_TYPES = {"int": "c_int", "unsigned": "c_int", "MPI_Fint": "c_int", "fundal_status": "c_int", "fundal_type": "c_int",
            "int32_t": "c_int", "size_t": "c_size_t", "int64_t": "c_int64_t", "double": "c_double", "char": "c_char"}
 

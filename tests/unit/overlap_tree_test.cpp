@@ -10,7 +10,6 @@ TEST_CASE("The overlap tree gives random sections the levels that marking each o
   const support::Bytes memory(2 * 40 * 9 * 8 * 7);
   for (int round = 0; round < 20; ++round) {
     std::vector<fundal_view> sections(300);
-    std::vector<const fundal_view*> views;
     for (fundal_view& view : sections) {
       view = random.one_in(10) ? support::dense(memory.data() + 1, 1, {71, 80, 7})
                                : support::dense(memory.data(), 2, {40, 9, 8, 7});
@@ -19,9 +18,8 @@ TEST_CASE("The overlap tree gives random sections the levels that marking each o
         view = support::section(view, k, random.below(view.extent[k] - 2), count);
         if (count > 0 && random.one_in(4)) view = support::section(view, k, count - 1, count, -1);
       }
-      views.push_back(&view);
     }
-    fundal::OverlapTree tree(views);
+    fundal::OverlapTree tree;
     std::map<const std::byte*, int> levels;
     for (std::size_t k = 0; k < sections.size(); ++k) {
       const auto for_each_byte = [&](const auto& visit) {
@@ -29,10 +27,11 @@ TEST_CASE("The overlap tree gives random sections the levels that marking each o
           for (std::size_t byte = 0; byte < sections[k].element_size; ++byte) visit(levels[element + byte]);
         });
       };
+      if (support::element_count(sections[k]) == 0) continue;
       int highest = 0;
       for_each_byte([&](int level) { highest = std::max(highest, level); });
-      REQUIRE(tree.highest_overlapping(k) == highest);
-      tree.mark(k, highest + 1);
+      REQUIRE(tree.highest_overlapping(sections[k]).level == highest);
+      tree.insert(sections[k], {highest + 1, 0});
       for_each_byte([&](int& level) { level = highest + 1; });
     }
   }

@@ -1,5 +1,6 @@
 // The CUDA and HIP back ends.
 #include "backend/gpu/vendor.hpp"
+#include "base/cleanup.hpp"
 
 #include <bit>
 #include <cstdio>
@@ -98,6 +99,26 @@ class GpuBackend final : public Backend, private Engine {
   void close_shared(int device, void* memory) override {
     const auto scope = on(device);
     check(GPU(IpcCloseMemHandle)(memory), "closing another process's memory");
+  }
+
+  NativeEvent create_shared_event(int device, SharingKey& key) override {
+    const auto scope = on(device);
+    GPU(Event_t) event = nullptr;
+    check(GPU(EventCreateWithFlags)(&event, GPU(EventDisableTiming) | GPU(EventInterprocess)), "creating an event");
+    Cleanup undo([&] { static_cast<void>(GPU(EventDestroy)(event)); });
+    GPU(IpcEventHandle_t) handle{};
+    check(GPU(IpcGetEventHandle)(&handle, event), "sharing an event");
+    key = std::bit_cast<SharingKey>(handle);
+    undo.cancel();
+    return event;
+  }
+
+  NativeEvent open_shared_event(int device, const SharingKey& key) override {
+    const auto scope = on(device);
+    GPU(Event_t) event = nullptr;
+    check(GPU(IpcOpenEventHandle)(&event, std::bit_cast<GPU(IpcEventHandle_t)>(key)),
+          "opening another process's event");
+    return event;
   }
 
   Region locate(const void* address) override {

@@ -1,0 +1,76 @@
+#include "comm/member.hpp"
+
+#include "base/required.hpp"
+
+namespace fundal::mpi {
+
+Member::Member(MPI_Comm programs, const char* kind) : comm_(Comm::of(programs)) {
+  const Comm::Turn turn(*comm_);
+  comm_->meet();
+  id_ = comm_->failures().enrol(kind);
+  Cleanup undo([&] { comm_->failures().withdraw(id_); });
+  comm_->routes().connect(kind);
+  undo.cancel();
+}
+
+Member::~Member() {
+  {
+    const Comm::Turn turn(*comm_);
+    comm_->failures().withdraw(id_);
+    if (comm_->failures().has_members()) return;
+    if (mpi_has_ended()) comm_->routes().forget_loans();
+  }
+  best_effort([&] { comm_->release_idle_buffers(); });
+}
+
+void Member::leave() {
+  if (!mpi_has_ended()) excuse();
+  const Comm::Turn turn(*comm_);
+  if (!mpi_has_ended()) {
+    comm_->meet();
+    comm_->together([&] {
+      if (rounds_under_way() == 0 || comm_->failures().has_ended(id_)) return;
+      fail(FUNDAL_ERR_INVALID_ARGUMENT, "an exchange is under way; call finish first");
+    });
+  }
+  abandon_rounds();
+}
+
+void Member::call(const std::function<void()>& body) {
+  const Comm::Turn turn(*comm_);
+  call_ = comm_->failures().begin_call(id_);
+  const std::optional<Error> failure = failure_of(body);
+  if (!failure) return;
+  const Error error = on_rank(comm_->rank(), *failure);
+  comm_->failures().give_up(id_, error);
+  throw Error(error);
+}
+
+void Member::submit(Ordering ordering, const std::function<void(Submission&)>& body) {
+  call([&] {
+    require_flags(ordering.flags, FUNDAL_NO_WAIT);
+    Submission::run(services(), comm_->runtime().streams.find(ordering.stream), body);
+  });
+  if (ordering.stream == nullptr || !ordering.may_return_early()) services().late_failures.report();
+}
+
+void Member::voted_call(const std::function<void()>& body) {
+  const Comm::Turn turn(*comm_);
+  comm_->failures().require_not_ended(id_);
+  body();
+}
+
+void Member::commit() {
+  comm_->progress();
+  comm_->failures().commit(id_);
+}
+
+void Member::wait_until(const std::function<bool()>& is_over) {
+  comm_->wait_until([&] {
+    if (is_over()) return true;
+    comm_->failures().require_hope_for_call(id_);
+    return false;
+  });
+}
+
+}  // namespace fundal::mpi
