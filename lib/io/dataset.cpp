@@ -10,7 +10,7 @@ namespace fundal::io {
 namespace {
 
 // Read and then verified, while it is in the cache.
-constexpr int64_t kStretchBytes = 512 * KiB;
+constexpr int64_t kBytesPerRead = 512 * KiB;
 constexpr int64_t kLeastBytesForThread = 2 * MiB;
 
 // The file that HDF5 has open for an object, even if another has taken its name.
@@ -109,7 +109,7 @@ void Dataset::read_as_stored(const GlobalBox& box, std::span<std::byte> values, 
   }
 
   std::vector<std::pair<Span, int64_t>> stretches;
-  blocks_.for_each_stretch(box, kStretchBytes, [&](Span run, int64_t before) { stretches.emplace_back(run, before); });
+  blocks_.for_each_stretch(box, kBytesPerRead, [&](Span run, int64_t before) { stretches.emplace_back(run, before); });
   Tickets tickets(std::ssize(stretches));
   workers.share(std::ssize(values) / kLeastBytesForThread, [&] {
     while (const std::optional<int64_t> ticket = tickets.take()) {

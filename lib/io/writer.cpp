@@ -10,7 +10,7 @@ namespace fundal::io {
 namespace {
 
 // Checksummed and then written, while it is in the cache.
-constexpr int64_t kStretchBytes = 4 * MiB;
+constexpr int64_t kBytesPerWrite = 4 * MiB;
 
 // A small dataset is gathered on few ranks.
 constexpr int64_t kLeastGatheredBytes = 1 * MiB;
@@ -226,7 +226,7 @@ void Writer::queue_piece(const Room& room, const GlobalBox& piece, const std::sh
   then([this, room, piece, snapshot] {
     try {
       snapshot->wait_until_filled();
-      room.blocks.for_each_stretch(piece, kStretchBytes, [&](Span run, int64_t before) {
+      room.blocks.for_each_stretch(piece, kBytesPerWrite, [&](Span run, int64_t before) {
         const Span place = room.blocks.bytes_of(run);
         const std::span<const std::byte> values(snapshot->bytes().begin() + before,
                                                 static_cast<std::size_t>(place.size()));

@@ -20,9 +20,7 @@ std::string escaped(std::string_view raw) {
 // The slowest first.
 std::string dimensions(const Shape& shape) {
   std::string result;
-  for (auto extent = shape.rbegin(); extent != shape.rend(); ++extent) {
-    result += text("{}{}", result.empty() ? "" : " ", *extent);
-  }
+  for (const int64_t extent : shape) result = text("{}{}{}", extent, result.empty() ? "" : " ", result);
   return result;
 }
 
