@@ -19,7 +19,7 @@ namespace {
 
 using namespace support;
 
-constexpr int kSamples = 5;
+constexpr int kSamples = 3;
 constexpr int64_t kGhosts = 3;
 constexpr int64_t kBytesPerCall = 8 * MiB;
 
