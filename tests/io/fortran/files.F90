@@ -60,7 +60,8 @@ contains
     call file%close(wait=.false.)
 
     call file%open(path)
-    call check(all(file%shape('q') == [6, 5, 4, 2]) .and. size(file%shape('point')) == 0, 'shapes')
+    call check(all(file%shape('q') == [6, 5, 4, 2]), 'the shape of an array')
+    call check(size(file%shape('point')) == 0, 'the shape of a scalar')
     call check(all(file%shape('empty') == [0, 7]), 'the shape of nothing')
     call file%read('q', part, lower=[4, 2])
     call dev_copy(back, part)
