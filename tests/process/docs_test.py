@@ -37,9 +37,10 @@ listed = set(re.findall(r"`(fundal_\w+)`", (root / "docs/c.md").read_text().spli
 assert declared == listed, f"docs/c.md lacks {declared - listed}, and should not have {listed - declared}"
 
 for name in declared:
-    found = re.search(rf"/\*\*((?:(?!\*/).)*)\*/\n[\w* ]+ {name}\(([^)]*)\)", headers, re.DOTALL)
+    found = re.search(rf"/\*\*((?:(?!\*/).)*)\*/\n[\w* ]+ {name}\(([^;{{]*)\)", headers, re.DOTALL)
     assert found, f"{name} has no comment"
-    parameters = [word for word in re.findall(r"(\w+)(?:,|$)", found[2]) if word != "void"]
+    without_function_types = re.sub(r"\(\*(\w+)\)\([^)]*\)", r"\1", found[2])
+    parameters = [word for word in re.findall(r"(\w+)(?:,|$)", without_function_types) if word != "void"]
     assert re.findall(r"@param (\w+) \S", found[1]) == parameters, f"the comment of {name} does not fit its parameters"
 
 # every_call.fypp has each Fortran call with its keywords. Neko's are Neko's to describe.
