@@ -174,7 +174,7 @@ install(DIRECTORY include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/fundal)
 if(FUNDAL_HAS_MPI_MODULES)
   fundal_fortran_library(fundal-mpi mpi
     mpi/fundal_mpi_c_api.fypp mpi/fundal_mpih_object.f90 mpi/fundal_walls.fypp mpi/fundal_halo.fypp
-    mpi/fundal_list_exchanges.fypp mpi/fundal_redistributions.fypp mpi/fundal_global_reductions.fypp
+    mpi/fundal_list_exchanges.fypp mpi/fundal_migrations.fypp mpi/fundal_redistributions.fypp mpi/fundal_global_reductions.fypp
     mpi/fundal_global_profiles.fypp mpi/fundal_exchange.f90)
   set_target_properties(fundal-mpi PROPERTIES OUTPUT_NAME fundal-mpi-fortran)
   target_link_libraries(fundal-mpi PUBLIC fundal-fortran FUNDAL::mpi_c MPI::MPI_Fortran)

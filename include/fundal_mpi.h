@@ -312,6 +312,45 @@ fundal_status fundal_redistribution_destroy(fundal_redistribution redistribution
 fundal_status fundal_pencil_bounds(int64_t* lower, int64_t* upper, const int64_t* n, const int* grid, int rank,
                                    int axis, unsigned flags);
 
+/* ---- Migrations ----------------------------------------------------------------------------------------------------
+ */
+
+/** Moves items, such as particles, whose ranks change at each step. Its calls are collective, and wait for their
+ * results. One that is refused on any rank fails on all, and changes nothing. */
+typedef struct fundal_migration_handle* fundal_migration;
+
+/** Creates a migration, which has no plan yet.
+ * @param migration Receives the new handle.
+ * @param comm The communicator.
+ */
+fundal_status fundal_migration_create(fundal_migration* migration, MPI_Comm comm);
+
+/** Replaces the plan.
+ * @param migration The migration.
+ * @param count Receives the number of items that this rank will have.
+ * @param to A rank-1 view of int32 or int64, in any memory: the rank for each item, or a negative number to drop it.
+ * @param stream The call follows its work; may be null.
+ */
+fundal_status fundal_migration_plan(fundal_migration migration, int64_t* count, const fundal_view* to,
+                                    fundal_stream stream);
+
+/** Moves one array by the plan. Those that stay come first, and then the arrivals by rank, all in their old order. If
+ * memory runs out on a rank, it fails on all and leaves every source as it was; the migration must then be created
+ * again.
+ * @param migration The migration.
+ * @param dst The destination, with the plan's count of items. It may overlap the source.
+ * @param src The source.
+ * @param axis The axis that the items lie along, from 0.
+ * @param stream The call follows its work; may be null.
+ */
+fundal_status fundal_migration_run(fundal_migration migration, const fundal_view* dst, const fundal_view* src, int axis,
+                                   fundal_stream stream);
+
+/** Destroys a migration.
+ * @param migration The migration.
+ */
+fundal_status fundal_migration_destroy(fundal_migration migration);
+
 /* ---- Global reductions ------------------------------------------------------------------------------------------- */
 
 /** fundal_reduce over the arrays of all ranks. Each gets the same bits, however the values are split among them.
@@ -398,6 +437,34 @@ fundal_status fundal_redistribution_create_f(fundal_redistribution* redistributi
                                              const int64_t* src_lower, const int64_t* src_upper,
                                              const int64_t* dst_lower, const int64_t* dst_upper, int perm_length,
                                              const int* perm);
+
+/** fundal_migration_create with a Fortran communicator. Refuses, on every rank, a place that holds a live handle on
+ * any.
+ * @param migration Receives the new handle.
+ * @param comm The communicator's Fortran handle.
+ */
+fundal_status fundal_migration_create_f(fundal_migration* migration, MPI_Fint comm);
+
+/** fundal_migration_plan, which also refuses a count that the binding cannot hand on.
+ * @param migration The migration.
+ * @param count Receives the number of items that this rank will have.
+ * @param count_bytes The size of the program's own integer for it: 4 or 8.
+ * @param to The rank for each item.
+ * @param stream The call follows its work; may be null.
+ */
+fundal_status fundal_migration_plan_f(fundal_migration migration, int64_t* count, int count_bytes,
+                                      const fundal_view* to, fundal_stream stream);
+
+/** fundal_migration_run, which also takes a mistake that the binding has found to all ranks.
+ * @param migration The migration.
+ * @param dst The destination.
+ * @param src The source.
+ * @param axis The axis that the items lie along, from 0.
+ * @param stream The call follows its work; may be null.
+ * @param refusal What is wrong, or empty.
+ */
+fundal_status fundal_migration_run_f(fundal_migration migration, const fundal_view* dst, const fundal_view* src,
+                                     int axis, fundal_stream stream, const char* refusal);
 
 /** fundal_global_reduce with a Fortran communicator.
  * @param result Receives the result, in host memory.

@@ -29,7 +29,7 @@ target_link_libraries(fundal-time-tiles PRIVATE fundal_bench_tools fundal_core)
 set_target_properties(fundal-time-tiles PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
 
 if(FUNDAL_HAS_MPI)
-  add_executable(fundal-bench-mpi exchanges.cpp)
+  add_executable(fundal-bench-mpi exchanges.cpp migrations.cpp)
   target_link_libraries(fundal-bench-mpi PRIVATE fundal_bench_tools fundal_private FUNDAL::mpi_c Threads::Threads)
   install(TARGETS fundal-bench-mpi)
 endif()

@@ -8,6 +8,7 @@
 
 #include "ghost_cells.hpp"
 #include "measure.hpp"
+#include "migrations.hpp"
 #include "report.hpp"
 #include "views/global_boxes.hpp"
 
@@ -249,6 +250,7 @@ int main(int argc, char** argv) {
     bench::Report report;
     bench::halo(report, ranks);
     bench::pencils(report, ranks);
+    bench::migrations(report);
     bench::setting_up(report, ranks);
     if (ranks.own == 0) {
       std::cout << "libfundal " << fundal_version() << " on " << fundal_backend_name() << ", ranks: " << ranks.count

@@ -152,6 +152,11 @@ foreach(ranks IN ITEMS 1 3)
   fundal_test(mpi.fortran.${ranks} ${everywhere} RANKS ${ranks} COMMAND exchange_test)
 endforeach()
 
+fundal_fortran_program(migration_test SOURCES migration.f90 LINK checks FUNDAL::mpi)
+foreach(ranks IN ITEMS 1 3)
+  fundal_test(mpi.migration.${ranks} ${everywhere} RANKS ${ranks} COMMAND migration_test)
+endforeach()
+
 fundal_fortran_program(handler_test SOURCES handler.f90 LINK checks FUNDAL::mpi)
 fundal_test(mpi.handler ${everywhere} RANKS 3 COMMAND handler_test PRINTS "mpi-002.hello$" "mpi-001.*device memory_total .GB.")
 fundal_test(mpi.handler.error_stop RANKS 2 COMMAND handler_test error_stop ENDS fails PRINTS "mpi-001.error stop alone")

@@ -1,5 +1,5 @@
 catch_program(mpi_tests exchange_test.cpp failure_test.cpp grid_test.cpp halo_test.cpp queued_test.cpp
-              redistribution_test.cpp reduction_test.cpp resources_test.cpp threads_test.cpp)
+              migration_test.cpp redistribution_test.cpp reduction_test.cpp resources_test.cpp threads_test.cpp)
 target_link_libraries(mpi_tests PRIVATE FUNDAL::mpi_c)
 set_target_properties(mpi_tests PROPERTIES ENABLE_EXPORTS ON) # for its own MPI_Isend and the like
 
@@ -32,5 +32,8 @@ fundal_test(mpi.many RANKS 2 COMMAND mpi_tests "[many]")
 fundal_test(mpi.threads ON host emulated GPU RANKS 2 COMMAND mpi_tests "[threads]" ENV FUNDAL_EMULATED_DEVICES=1)
 fundal_test(mpi.limit ON host emulated GPU RANKS 2 COMMAND mpi_tests "[limit]"
             ENV FUNDAL_MEMORY_LIMIT=64M FUNDAL_EMULATED_DEVICES=1)
+if(NOT FUNDAL_SANITIZE) # sanitizers end a process that cannot map memory
+  fundal_test(mpi.shortage ON host emulated RANKS 4 COMMAND mpi_tests "[shortage]")
+endif()
 fundal_test(mpi.stages ON host emulated GPU RANKS 3 COMMAND mpi_tests "[stages]" ENV FUNDAL_EMULATED_DEVICES=3 LABELS large)
 fundal_test(mpi.large ON host GPU RANKS 2 COMMAND mpi_tests "[large]" ENV FUNDAL_DIRECT_EXCHANGE=off LABELS large ALONE)
