@@ -1,6 +1,7 @@
 #include "shapes.hpp"
 
 #include <array>
+#include <cctype>
 #include <charconv>
 #include <cmath>
 #include <numeric>
@@ -43,14 +44,23 @@ struct Format {
   std::array<std::size_t, kColumns.size()> places{0, 1, 2, 3};
 };
 
-std::optional<Format> format_of_heading(std::string line) {
-  std::ranges::transform(line, line.begin(),
-                         [](unsigned char letter) { return static_cast<char>(std::tolower(letter)); });
+// So that "Element Bytes" is the same heading as "element_bytes".
+std::string letters_of(std::string_view heading) {
+  std::string letters;
+  for (const char letter : heading) {
+    const auto code = static_cast<unsigned char>(letter);
+    if (std::isalnum(code) != 0) letters += static_cast<char>(std::tolower(code));
+  }
+  return letters;
+}
+
+std::optional<Format> format_of_heading(const std::string& line) {
   for (const char separator : {',', ';', '\t'}) {
-    const std::vector<std::string> names = split(line, separator);
+    std::vector<std::string> names = split(line, separator);
+    std::ranges::transform(names, names.begin(), letters_of);
     Format format{separator};
     std::ranges::transform(kColumns, format.places.begin(), [&](std::string_view column) {
-      return static_cast<std::size_t>(std::ranges::find(names, column) - names.begin());
+      return static_cast<std::size_t>(std::ranges::find(names, letters_of(column)) - names.begin());
     });
     if (std::ranges::max(format.places) < names.size()) return format;
   }
@@ -60,7 +70,11 @@ std::optional<Format> format_of_heading(std::string line) {
 int64_t positive_number(const std::string& field) {
   int64_t number = 0;
   const auto [stop, error] = std::from_chars(field.data(), field.data() + field.size(), number);
-  if (error != std::errc{} || stop != field.data() + field.size() || number < 1) {
+  // A spreadsheet may write 8 as 8.0 or 8,00. But 8.000 may be eight thousand.
+  constexpr std::array<std::string_view, 5> kEndings{"", ".0", ".00", ",0", ",00"};
+  const std::string_view ending(stop, field.data() + field.size());
+  const bool is_whole = std::ranges::find(kEndings, ending) != kEndings.end();
+  if (error != std::errc{} || !is_whole || number < 1) {
     throw std::invalid_argument('"' + field + "\" is not a positive whole number");
   }
   return number;
@@ -90,6 +104,30 @@ Shape parse_shape(const std::vector<std::string>& row, const Format& format) {
   }
   if (bytes > kMostBytes) throw std::invalid_argument("the array is larger than a terabyte");
   return shape;
+}
+
+bool is_blank_or_comment(const std::string& line, const Format& format) {
+  const std::vector<std::string> fields = split(line, format.separator);
+  return fields.empty() || fields[0].starts_with('#');
+}
+
+bool is_shape(const std::string& line) {
+  try {
+    parse_shape(split(line, Format{}.separator), Format{});
+    return true;
+  } catch (const std::invalid_argument&) {
+    return false;
+  }
+}
+
+// What stands above the first heading is a title, unless there is a shape among it.
+std::size_t title_length(const std::vector<std::string>& lines) {
+  for (std::size_t k = 0; k < lines.size(); ++k) {
+    if (is_blank_or_comment(lines[k], Format{})) continue;
+    if (format_of_heading(lines[k])) return k;
+    if (is_shape(lines[k])) break;
+  }
+  return 0;
 }
 
 std::string joined(const auto& numbers, int plus) {
@@ -132,23 +170,24 @@ int64_t Shape::bytes() const {
   return std::accumulate(extents.begin(), extents.end(), element_bytes, std::multiplies());
 }
 
-std::vector<Shape> read_shapes(std::istream& lines) {
+std::vector<Shape> read_shapes(std::istream& file) {
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  std::vector<std::string> lines;
+  for (std::string line; std::getline(file, line);) lines.push_back(line);
+  if (!lines.empty() && lines[0].starts_with(kByteOrderMark)) lines[0].erase(0, kByteOrderMark.size());
+
   std::vector<Shape> shapes;
   Format format;
-  int number = 0;
-  for (std::string line; std::getline(lines, line);) {
-    if (++number == 1 && line.starts_with(kByteOrderMark)) line.erase(0, kByteOrderMark.size());
-    const std::vector<std::string> fields = split(line, format.separator);
-    if (fields.empty() || fields[0].starts_with('#')) continue;
-    if (const std::optional<Format> heading = format_of_heading(line)) {
+  for (std::size_t k = title_length(lines); k < lines.size(); ++k) {
+    if (is_blank_or_comment(lines[k], format)) continue;
+    if (const std::optional<Format> heading = format_of_heading(lines[k])) {
       format = *heading;
       continue;
     }
     try {
-      shapes.push_back(parse_shape(fields, format));
+      shapes.push_back(parse_shape(split(lines[k], format.separator), format));
     } catch (const std::invalid_argument& error) {
-      throw std::runtime_error("line " + std::to_string(number) + " of the shapes: " + error.what() +
+      throw std::runtime_error("line " + std::to_string(k + 1) + " of the shapes: " + error.what() +
                                "; the columns are name,element_bytes,extents,permutation, as in cube,8,64x64x64,3x2x1");
     }
   }

@@ -18,9 +18,9 @@ struct Shape {
   [[nodiscard]] int64_t bytes() const;
 };
 
-// Reads a table such as shapes.csv, whose columns are found by their headings. A line that cannot be read throws, with
-// its number.
-std::vector<Shape> read_shapes(std::istream& lines);
+// Reads a table such as shapes.csv, whose columns are found by their headings, below any title. A line that cannot be
+// read throws, with its number.
+std::vector<Shape> read_shapes(std::istream& file);
 
 // Ranks 2 to 7, 1 to 16 bytes an element, odd and short extents.
 enum class Sizes { large, mid };  // 100 to 200 MB; 1 to 32 MB, evenly on a logarithmic scale

@@ -9,7 +9,11 @@ fundal_test(bench ON host emulated GPU COMMAND fundal-bench --shapes ${shapes}.c
             PRINTS "^shapes,\"a, b\",GB/s," "^  odd .* GB/s")
 file(WRITE ${shapes}.tsv "Note\tPERMUTATION\tName\tExtents\tElement_Bytes\n\t2x1\ta,b\t40x30\t8\n")
 file(WRITE ${shapes}-semicolons.csv "extents;name;permutation;element_bytes;ratio\n40x30;a,b;2x1;8;0,9\n")
-foreach(file IN ITEMS .tsv -semicolons.csv)
+file(WRITE ${shapes}-titled.csv "Our shapes, May,,\n,,,\nName,Element Bytes,Extents,Permutation\n\"a,b\",8.0,40x30,2x1\n")
+foreach(file IN ITEMS .tsv -semicolons.csv -titled.csv)
   fundal_test(bench.columns${file} COMMAND fundal-bench --shapes ${shapes}${file} PRINTS "^  a,b .* GB/s")
 endforeach()
 fundal_test(bench.bad_shapes COMMAND fundal-bench --shapes ${shapes}-bad.csv ENDS fails PRINTS "line 2 .*2x2 is not a permutation")
+file(WRITE ${shapes}-fraction.csv "A title\nname,element bytes,extents,permutation\na,8.5,4x4,2x1\n")
+fundal_test(bench.fraction_in_shapes COMMAND fundal-bench --shapes ${shapes}-fraction.csv ENDS fails
+            PRINTS "line 3 .*8.5. is not a positive whole number")
