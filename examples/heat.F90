@@ -43,10 +43,12 @@ contains
   subroutine wrap_ghost_cells(a)
     real(real64), intent(inout) :: a(0:, 0:, 0:)
 
-    ! Indices 0 and N+1 take the values at N and 1.
-    call dev_copy(a(::N + 1, :, :), a(N:1:1 - N, :, :))
-    call dev_copy(a(:, ::N + 1, :), a(:, N:1:1 - N, :))
-    call dev_copy(a(:, :, ::N + 1), a(:, :, N:1:1 - N))
+    call dev_copy(a(0, :, :), a(N, :, :))
+    call dev_copy(a(N + 1, :, :), a(1, :, :))
+    call dev_copy(a(:, 0, :), a(:, N, :))
+    call dev_copy(a(:, N + 1, :), a(:, 1, :))
+    call dev_copy(a(:, :, 0), a(:, :, N))
+    call dev_copy(a(:, :, N + 1), a(:, :, 1))
   end subroutine wrap_ghost_cells
 
   subroutine diffuse(a, b)

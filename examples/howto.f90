@@ -12,6 +12,11 @@ program howto
   call transpose_on_the_way()
   call add_to_nodes()
   call write_in_background()
+  call pick_columns()
+  call replay_a_step()
+  call time_an_upload()
+  call reach_a_twin()
+  call survive_a_failure()
   call count_by_device()
 
 contains
@@ -131,6 +136,103 @@ contains
     call dev_free(snapshot)
     call dev_free(q_dev)
   end subroutine write_in_background
+
+  subroutine pick_columns()
+    real(real64), pointer :: field_dev(:, :) => null()
+    real(real64) :: probes(2, 2), energy
+    type(dev_index) :: columns
+
+    call dev_assign_to_device(field_dev, reshape(real([1, 2, 3, 4, 5, 6], real64), [2, 3]))
+    call columns%create([3, 1])
+    call dev_gather(probes, field_dev, columns, dim=2) ! probes = field(:, [3, 1])
+    energy = dev_dot(field_dev, field_dev)/2
+    call confirm('columns picked', all(nint([probes]) == [5, 6, 1, 2]) .and. nint(2*energy) == 91)
+    call columns%destroy()
+    call dev_free(field_dev)
+  end subroutine pick_columns
+
+  subroutine replay_a_step()
+    integer, pointer :: old_dev(:), new_dev(:)
+    type(dev_stream) :: stream
+    type(dev_graph) :: step
+    integer :: sums(2)
+
+    call dev_alloc(old_dev, ubounds=[10], init_value=0)
+    call dev_alloc(new_dev, ubounds=[10], init_value=7)
+    call stream%create()
+    call step%begin_capture(stream)
+    call dev_copy(old_dev, new_dev, stream=stream) ! recorded, not done
+    call dev_fill(new_dev, 0, stream=stream)
+    call step%end_capture()
+    sums(1) = int(dev_sum(old_dev))
+    call step%run(stream)
+    call stream%sync()
+    sums(2) = int(dev_sum(old_dev))
+    call confirm('a step replayed', all(sums == [0, 70]))
+    call step%destroy()
+    call stream%destroy()
+    call dev_free(old_dev)
+    call dev_free(new_dev)
+  end subroutine replay_a_step
+
+  subroutine time_an_upload()
+    integer, allocatable, target :: inflow(:)
+    integer, pointer :: inflow_dev(:)
+    type(dev_stream) :: uploads, solver
+    type(dev_event) :: began, arrived
+    real(real64) :: seconds
+    integer(int64) :: total
+    integer :: least_urgent, most_urgent
+
+    allocate (inflow(100000), source=2)
+    call dev_alloc(inflow_dev, ubounds=shape(inflow))
+    call dev_stream_priority_range(least_urgent, most_urgent)
+    call uploads%create(priority=most_urgent)
+    call solver%create()
+    call began%create()
+    call arrived%create()
+
+    call dev_pin(inflow) ! once, before the time loop
+    call began%record(uploads)
+    call dev_copy(inflow_dev, inflow, stream=uploads)
+    call arrived%record(uploads)
+    call solver%wait(arrived) ! the CPU goes on
+    total = dev_sum(inflow_dev, stream=solver)
+    seconds = arrived%seconds_since(began)
+    call confirm('an upload timed', total == 200000 .and. seconds >= 0)
+
+    call dev_unpin(inflow)
+    call began%destroy()
+    call arrived%destroy()
+    call uploads%destroy()
+    call solver%destroy()
+    call dev_free(inflow_dev)
+  end subroutine time_an_upload
+
+  subroutine reach_a_twin()
+    integer, target :: flags(4)
+    integer, pointer :: flags_dev(:)
+    integer :: first
+
+    flags = 0
+    call dev_alloc_unstr(flags, init_value=3)
+    call dev_twin_of(flags, flags_dev)
+    call dev_copy(first, flags_dev(1)) ! from the device copy
+    call confirm('a twin reached', first == 3)
+    call dev_free_unstr(flags)
+  end subroutine reach_a_twin
+
+  subroutine survive_a_failure()
+    real(real64), pointer :: cache_dev(:)
+    integer(int64) :: free_bytes
+    integer :: ierr
+
+    call dev_get_device_memory_info(mem_free=free_bytes)
+    print '(i0, 2a)', free_bytes/2**20, ' MiB are free on ', dev_backend_name()
+    call dev_alloc(cache_dev, ubounds=[2_int64**50], ierr=ierr)
+    if (ierr /= 0) print '(2a)', 'going on without a cache: ', dev_last_error()
+    call confirm('a failure survived', ierr == FUNDAL_ERR_FPTR_DEV_NOT_ALLOCATED .and. .not. associated(cache_dev))
+  end subroutine survive_a_failure
 
   subroutine count_by_device()
     real(real64), pointer :: x_dev(:), y_dev(:, :)

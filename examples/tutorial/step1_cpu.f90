@@ -10,8 +10,10 @@ program step1_cpu
   allocate (u(0:N + 1, 0:N + 1), next(0:N + 1, 0:N + 1), source=0.0_real64)
   u(25:40, 25:40) = 1
   do step = 1, STEPS
-    u(::N + 1, :) = u(N:1:1 - N, :)
-    u(:, ::N + 1) = u(:, N:1:1 - N)
+    u(0, :) = u(N, :)
+    u(N + 1, :) = u(1, :)
+    u(:, 0) = u(:, N)
+    u(:, N + 1) = u(:, 1)
     call diffuse(u, next)
     u = next
   end do

@@ -14,8 +14,10 @@ program step2_gpu
   call dev_alloc_like(next, u, init_value=0.0_real64, label='next')
   call dev_fill(u(25:40, 25:40), 1.0_real64)
   do step = 1, STEPS
-    call dev_copy(u(::N + 1, :), u(N:1:1 - N, :))
-    call dev_copy(u(:, ::N + 1), u(:, N:1:1 - N))
+    call dev_copy(u(0, :), u(N, :))
+    call dev_copy(u(N + 1, :), u(1, :))
+    call dev_copy(u(:, 0), u(:, N))
+    call dev_copy(u(:, N + 1), u(:, 1))
     call diffuse(u, next)
     call dev_copy(u, next)
   end do

@@ -14,18 +14,12 @@ def squeezed(code):
     return "\n" + "".join(line.strip() + "\n" for line in code.splitlines() if line.strip())
 
 
-def programs(*folders):
-    return [squeezed(file.read_text()) for folder in folders for file in (root / folder).rglob("*") if file.is_file()]
-
-
-examples = programs("examples")
-examples_and_tests = programs("examples", "tests/fortran", "tests/jobs", "tests/wide")
+examples = [squeezed(file.read_text()) for file in (root / "examples").rglob("*") if file.is_file()]
 blocks = 0
 for page in [*root.glob("*.md"), *(root / "docs").glob("*.md")]:
     text = page.read_text()
     for code in re.findall(r"^```(?:fortran|c|cuda)\n(.*?)^```", text, re.MULTILINE | re.DOTALL):
-        sources = examples_and_tests if page.name == "fortran-calls.md" else examples
-        assert any(squeezed(code) in source for source in sources), f"{page.name} has code from no example:\n{code}"
+        assert any(squeezed(code) in source for source in examples), f"{page.name} has code from no example:\n{code}"
         blocks += 1
     for target in re.findall(r"\]\(([^)#]+)", text):
         assert "://" in target or (page.parent / target).exists(), f"{page.name} links to {target}"
