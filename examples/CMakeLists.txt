@@ -78,6 +78,11 @@ if(FUNDAL_HAS_MPI_MODULES)
   fundal_test(tutorial.mpi ON ${FUNDAL_LOOP_BACKENDS} RANKS 3 COMMAND step3_mpi ${plate} LABELS loops)
 endif()
 
+if(FUNDAL_HAS_MPI_MODULES)
+  fundal_fortran_program(ring SOURCES ring.f90 LINK FUNDAL::mpi)
+  fundal_test(example.ring ${everywhere} RANKS 3 COMMAND ring PRINTS "the ring is closed")
+endif()
+
 function(poisson_example fft backend library)
   fundal_fortran_program(poisson_${fft} SOURCES poisson/fft_${fft}.f90 poisson/poisson.F90
                          LINK FUNDAL::openacc FUNDAL::mpi ${library})
