@@ -1,6 +1,12 @@
+# The files MODEL.values were recorded on an H200, with gfortran 12. After a change to a program, record them again:
+#   FUNDAL_BACKEND=cuda tests/emulation/values.sh build/bin/programs_MODEL > tests/emulation/MODEL.values
+
 foreach(model IN ITEMS openmp openacc)
   fundal_fortran_program(programs_${model} SOURCES programs.f90 kit.F90 twins.F90 mapped.F90 declared.F90 queued.F90
                          LINK FUNDAL::${model})
+  fundal_test(emulation.values.${model} ON emulated LABELS loops
+              COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/values.sh $<TARGET_FILE:programs_${model}>
+                      ${CMAKE_CURRENT_SOURCE_DIR}/${model}.values)
   fundal_test(emulation.partly_present.${model} ON emulated COMMAND programs_${model} partly_present ENDS fails
               PRINTS "^FUNDAL error: .*384 bytes.*only partly present.* 40 bytes")
 

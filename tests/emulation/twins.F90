@@ -21,9 +21,10 @@ module twin_programs
     type(block) :: blocks(2)
   end type grid
 
+#ifdef DEV_OMP
   integer, allocatable, target :: field(:)
-  !$acc declare create(field)
   !$omp declare target(field)
+#endif
 
 contains
 
@@ -33,7 +34,9 @@ contains
     call run('twin_beside_copyout', beside_copyout)
     call run('twin_in_large_type', in_large_type)
     call run('twin_in_deep_component', in_deep_component)
+#ifdef DEV_OMP
     call run('twin_in_module', in_module)
+#endif
     call run('twin_mapped_always', mapped_always)
     call run('twin_by_device_address', by_device_address)
     call run('twin_among_threads', among_threads)
@@ -136,9 +139,10 @@ contains
     call show_and_free(mesh%blocks(2)%values)
   end subroutine in_deep_component
 
+#ifdef DEV_OMP
+  ! Under OpenACC, gfortran 12 leaves the GPU's descriptor of `field` empty, and the loop faults there.
   subroutine double_field(i)
     integer, value :: i
-    !$acc routine seq
     !$omp declare target
 
     field(i) = 2*field(i)
@@ -150,10 +154,8 @@ contains
 
     allocate (field(n), source=1)
     call dev_alloc_unstr(field, init_value=10)
-    !$acc update device(field)
     !$omp target enter data map(always, to: field)
     field = 7
-    !$acc parallel loop
     !$omp OMPLOOP
     do i = 1, n
       call double_field(i)
@@ -164,6 +166,7 @@ contains
     call dev_free_unstr(field)
     deallocate (field)
   end subroutine in_module
+#endif
 
   subroutine mapped_always(n)
     integer, intent(in) :: n

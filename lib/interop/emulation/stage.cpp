@@ -1,5 +1,6 @@
 #include "interop/emulation/stage.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/cleanup.hpp"
@@ -90,9 +91,9 @@ void Stage::show(const std::vector<std::shared_ptr<Overlay>>& overlays) {
 }
 
 void Stage::hide(const std::vector<std::shared_ptr<Overlay>>& overlays) {
-  for (auto overlay = overlays.rbegin(); overlay != overlays.rend(); ++overlay) {
-    if ((*overlay)->hide()) was_written_twice_ = true;
-  }
+  std::for_each(overlays.rbegin(), overlays.rend(), [this](const auto& overlay) {
+    if (overlay->hide()) was_written_twice_ = true;
+  });
 }
 
 void Stage::report_double_write() {
