@@ -4,7 +4,7 @@
 
 namespace fundal::mpi {
 
-Member::Member(MPI_Comm programs, const char* kind) : comm_(Comm::of(programs)) {
+Member::Member(std::shared_ptr<Comm> comm, const char* kind) : comm_(std::move(comm)) {
   const Comm::Turn turn(*comm_);
   comm_->meet();
   id_ = comm_->failures().enrol(kind);

@@ -17,7 +17,8 @@ struct Ordering {
 class Member {
  public:
   // Collective. `kind` is what messages call it.
-  Member(MPI_Comm programs, const char* kind);
+  Member(std::shared_ptr<Comm> comm, const char* kind);
+  Member(MPI_Comm programs, const char* kind) : Member(Comm::of(programs), kind) {}
   Member(const Member&) = delete;
   Member& operator=(const Member&) = delete;
   virtual ~Member();

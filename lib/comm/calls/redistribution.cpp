@@ -13,8 +13,9 @@ constexpr int kDestinationSlot = 2;
 
 }  // namespace
 
-Redistribution::Redistribution(MPI_Comm programs, int dims, Bounds src, Bounds dst, int perm_length, const int* perm)
-    : Member(programs, "redistribution") {
+Redistribution::Redistribution(std::shared_ptr<Comm> shared, int dims, Bounds src, Bounds dst, int perm_length,
+                               const int* perm)
+    : Member(std::move(shared), "redistribution") {
   const std::optional<Error> failure = failure_of([&] {
     had_ = box_from_bounds(dims, src.lower, src.upper);
     wanted_ = box_from_bounds(dims, dst.lower, dst.upper);

@@ -13,7 +13,9 @@ class Redistribution final : public Member {
     const int64_t* upper;
   };
 
-  Redistribution(MPI_Comm programs, int dims, Bounds src, Bounds dst, int perm_length, const int* perm);
+  Redistribution(std::shared_ptr<Comm> shared, int dims, Bounds src, Bounds dst, int perm_length, const int* perm);
+  Redistribution(MPI_Comm programs, int dims, Bounds src, Bounds dst, int perm_length, const int* perm)
+      : Redistribution(Comm::of(programs), dims, src, dst, perm_length, perm) {}
 
   void run(const View* dst, const View* src, fundal_type type, Ordering ordering);
 

@@ -1,34 +1,12 @@
 #include "io/mpi/mpi_ranks.hpp"
 
-#include <array>
-
-#include "base/cleanup.hpp"
-#include "base/text.hpp"
-#include "fundal_mpi.h"
+#include "comm/calls/redistribution.hpp"
 #include "system/task.hpp"
 
 namespace fundal::io {
 namespace {
 
-void check_mpi(int code) {
-  if (code != MPI_SUCCESS) fail(FUNDAL_ERR_BACKEND, "MPI has failed with code {}", code);
-}
-
-void check_call(fundal_status status) {
-  if (status != FUNDAL_SUCCESS) throw Error(status, detail_of(fundal_last_error()));
-}
-
-bool mpi_has_ended() {
-  int ended = 0;
-  MPI_Finalized(&ended);
-  return ended != 0;
-}
-
-void require_running_mpi() {
-  int started = 0;
-  MPI_Initialized(&started);
-  if (started == 0 || mpi_has_ended()) fail(FUNDAL_ERR_INVALID_ARGUMENT, "MPI is not running");
-}
+using mpi::Comm;
 
 // A launcher need not let a rank live long after MPI_Finalize, which begins by deleting MPI_COMM_SELF's attributes.
 int finish_files_in_finalize() {
@@ -57,77 +35,56 @@ struct Bounds {
 
 class MpiRanks final : public Ranks {
  public:
-  explicit MpiRanks(MPI_Comm comm) {
-    require_running_mpi();
-    if (comm == MPI_COMM_NULL) fail(FUNDAL_ERR_INVALID_ARGUMENT, "the communicator is MPI_COMM_NULL");
-    check_mpi(MPI_Comm_dup(comm, &comm_));
-    MPI_Comm_rank(comm_, &rank_);
-    MPI_Comm_size(comm_, &size_);
-    MPI_Comm node = MPI_COMM_NULL;
-    check_mpi(MPI_Comm_split_type(comm_, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node));
-    MPI_Comm_size(node, &on_node_);
-    MPI_Comm_free(&node);
+  explicit MpiRanks(MPI_Comm programs) : comm_(Comm::of(programs)), member_(comm_, "file") {
+    const Comm::Turn turn(*comm_);
+    on_node_ = static_cast<int>(mpi::Node(*comm_).gather({0}).size());
     [[maybe_unused]] static const int key = finish_files_in_finalize();
   }
-  ~MpiRanks() override {
-    if (!mpi_has_ended()) MPI_Comm_free(&comm_);
-  }
 
-  [[nodiscard]] int rank() const override { return rank_; }
-  [[nodiscard]] int size() const override { return size_; }
+  [[nodiscard]] int rank() const override { return comm_->rank(); }
+  [[nodiscard]] int size() const override { return comm_->size(); }
   [[nodiscard]] int size_on_node() const override { return on_node_; }
 
-  // After MPI_Finalize a rank can still close a file, and wait for its own part.
   void together(const std::function<void()>& action) const override {
-    if (mpi_has_ended()) return action();
-    fundal_status status = FUNDAL_SUCCESS;
-    std::string message;
-    try {
-      action();
-    } catch (...) {
-      status = current_failure().status;
-      message = current_failure().detail;
-    }
-    int culprit = status != FUNDAL_SUCCESS ? rank_ : size_;
-    check_mpi(MPI_Allreduce(MPI_IN_PLACE, &culprit, 1, MPI_INT, MPI_MIN, comm_));
-    if (culprit == size_) return;
-    check_mpi(MPI_Bcast(&status, 1, MPI_INT, culprit, comm_));
-    fail(status, "on rank {}, {}", culprit, broadcast_from(culprit, message));
+    // After MPI_Finalize a rank can still close a file, and wait for its own part.
+    if (mpi::mpi_has_ended()) return action();
+    const std::optional<Error> failure = mpi::failure_of(action);
+    const Comm::Turn turn(*comm_);
+    comm_->meet();  // a checkpoint should outlive a failed exchange
+    comm_->agree(failure);
   }
 
   [[nodiscard]] Words gather(const Words& words) const override {
-    require_running_mpi();
-    Words all(words.size() * static_cast<std::size_t>(size_));
-    const int count = static_cast<int>(words.size());
-    check_mpi(MPI_Allgather(words.data(), count, MPI_INT64_T, all.data(), count, MPI_INT64_T, comm_));
-    return all;
+    mpi::require_running_mpi();
+    const Comm::Turn turn(*comm_);
+    return comm_->gather(words);
   }
 
-  [[nodiscard]] std::string broadcast(std::string bytes) const override { return broadcast_from(0, std::move(bytes)); }
+  // As a vote for the highest of each byte, in which the others give zeros.
+  [[nodiscard]] std::string broadcast(std::string bytes) const override {
+    mpi::require_running_mpi();
+    if (rank() != 0) bytes.clear();
+    const Comm::Turn turn(*comm_);
+    int64_t length = std::ssize(bytes);
+    comm_->vote({.words = {&length, 1}});
+    Words words(static_cast<std::size_t>(length));
+    std::ranges::transform(bytes, words.begin(), [](char byte) { return static_cast<unsigned char>(byte); });
+    comm_->vote({.words = words});
+    return {words.begin(), words.end()};
+  }
 
   void redistribute(const Placed& dst, const Placed& src, fundal_stream stream) const override {
     const Bounds had(src.box);
     const Bounds wanted(dst.box);
-    fundal_redistribution plan = nullptr;
-    check_call(fundal_redistribution_create(&plan, comm_, static_cast<int>(src.box.size()), had.lower.data(),
-                                            had.upper.data(), wanted.lower.data(), wanted.upper.data(), 0, nullptr));
-    const Cleanup destroy([&] { fundal_redistribution_destroy(plan); });
-    together([&] { check_call(fundal_redistribution_run(plan, &dst.view, &src.view, FUNDAL_TYPE_OTHER, stream)); });
+    mpi::Redistribution plan(comm_, static_cast<int>(src.box.size()), {had.lower.data(), had.upper.data()},
+                             {wanted.lower.data(), wanted.upper.data()}, 0, nullptr);
+    const Cleanup leave([&] { plan.leave(); });
+    together([&] { plan.run(&dst.view, &src.view, FUNDAL_TYPE_OTHER, {stream}); });
   }
 
  private:
-  [[nodiscard]] std::string broadcast_from(int root, std::string bytes) const {
-    require_running_mpi();
-    int length = static_cast<int>(bytes.size());
-    check_mpi(MPI_Bcast(&length, 1, MPI_INT, root, comm_));
-    bytes.resize(static_cast<std::size_t>(length));
-    check_mpi(MPI_Bcast(bytes.data(), length, MPI_CHAR, root, comm_));
-    return bytes;
-  }
-
-  MPI_Comm comm_ = MPI_COMM_NULL;
-  int rank_ = 0;
-  int size_ = 0;
+  std::shared_ptr<Comm> comm_;
+  mpi::Member member_;  // keeps the buffers from one redistribution to the next
   int on_node_ = 0;
 };
 
@@ -136,7 +93,7 @@ class MpiRanks final : public Ranks {
 std::unique_ptr<Ranks> ranks_of(MPI_Comm comm) { return std::make_unique<MpiRanks>(comm); }
 
 std::unique_ptr<Ranks> ranks_of_fortran(MPI_Fint comm) {
-  require_running_mpi();
+  mpi::require_running_mpi();
   return ranks_of(MPI_Comm_f2c(comm));
 }
 
