@@ -541,7 +541,7 @@ fundal_status fundal_reduce_into(const fundal_view* dst, fundal_type dst_type, c
  * @param reduction A FUNDAL_REDUCE_ constant.
  * @param array The array.
  * @param type A FUNDAL_TYPE_ constant, for the elements.
- * @param stream Orders the call; null makes it blocking.
+ * @param stream The call follows its work; may be null.
  */
 fundal_status fundal_reduce(void* result, int reduction, const fundal_view* array, fundal_type type,
                             fundal_stream stream);
@@ -551,7 +551,7 @@ fundal_status fundal_reduce(void* result, int reduction, const fundal_view* arra
  * @param a One array.
  * @param b The other.
  * @param type A FUNDAL_TYPE_ constant, for the elements.
- * @param stream Orders the call; null makes it blocking.
+ * @param stream The call follows its work; may be null.
  */
 fundal_status fundal_dot(void* result, const fundal_view* a, const fundal_view* b, fundal_type type,
                          fundal_stream stream);
@@ -564,12 +564,12 @@ enum { FUNDAL_FIND_MIN = 500, FUNDAL_FIND_MAX = 501, FUNDAL_FIND_NONFINITE = 502
  * @param what A FUNDAL_FIND_ constant.
  * @param array The array.
  * @param type A FUNDAL_TYPE_ constant, for the elements.
- * @param stream Orders the call; null makes it blocking.
+ * @param stream The call follows its work; may be null.
  */
 fundal_status fundal_find(int64_t* position, int what, const fundal_view* array, fundal_type type,
                           fundal_stream stream);
 
-/* ---- Batches: many copies, planned once and run as one launch ---------------------------------------------------- */
+/* ---- Batches: many copies, planned once and run together --------------------------------------------------------- */
 
 typedef struct fundal_batch_handle* fundal_batch;
 

@@ -87,13 +87,13 @@ fundal_status fundal_exchange_receive(fundal_exchange exchange, const fundal_vie
  *
  * The first start matches sends with receives, and waits for all ranks. If they do not match, more can be added.
  * @param exchange The exchange.
- * @param stream Orders the call; null makes it blocking.
+ * @param stream The call follows its work; may be null.
  */
 fundal_status fundal_exchange_start(fundal_exchange exchange, fundal_stream stream);
 
 /** Receives and unpacks.
  * @param exchange The exchange.
- * @param stream Orders the call; null makes it blocking.
+ * @param stream The call follows its work; may be null.
  */
 fundal_status fundal_exchange_finish(fundal_exchange exchange, fundal_stream stream);
 
@@ -103,7 +103,7 @@ fundal_status fundal_exchange_finish(fundal_exchange exchange, fundal_stream str
  * @param array The array, or null for those of the lists.
  * @param type A FUNDAL_TYPE_ constant, for its elements.
  * @param flags FUNDAL_NO_WAIT, or 0.
- * @param stream Orders the call; null makes it blocking.
+ * @param stream The call follows its work; may be null.
  */
 fundal_status fundal_exchange_start_with(fundal_exchange exchange, const fundal_view* array, fundal_type type,
                                          unsigned flags, fundal_stream stream);
@@ -113,7 +113,7 @@ fundal_status fundal_exchange_start_with(fundal_exchange exchange, const fundal_
  * @param array The array of the start, or null.
  * @param type A FUNDAL_TYPE_ constant, for its elements.
  * @param flags FUNDAL_NO_WAIT, or 0.
- * @param stream Orders the call; null makes it blocking.
+ * @param stream The call follows its work; may be null.
  */
 fundal_status fundal_exchange_finish_with(fundal_exchange exchange, const fundal_view* array, fundal_type type,
                                           unsigned flags, fundal_stream stream);
@@ -170,7 +170,7 @@ fundal_status fundal_halo_create(fundal_halo* halo, MPI_Comm comm, int dims, con
  * @param array The array.
  * @param type A FUNDAL_TYPE_ constant, for the elements.
  * @param flags FUNDAL_HALO_VARIABLES_FIRST, or 0.
- * @param stream Orders the call; null makes it blocking.
+ * @param stream The call follows its work; may be null.
  */
 fundal_status fundal_halo_exchange(fundal_halo halo, const fundal_view* array, fundal_type type, unsigned flags,
                                    fundal_stream stream);
@@ -179,7 +179,7 @@ fundal_status fundal_halo_exchange(fundal_halo halo, const fundal_view* array, f
  * @param halo The halo.
  * @param field The array, and what it needs.
  * @param flags FUNDAL_NO_WAIT, or 0.
- * @param stream Orders the call; null makes it blocking.
+ * @param stream The call follows its work; may be null.
  */
 fundal_status fundal_halo_exchange_with(fundal_halo halo, const fundal_halo_field* field, unsigned flags,
                                         fundal_stream stream);
@@ -188,7 +188,7 @@ fundal_status fundal_halo_exchange_with(fundal_halo halo, const fundal_halo_fiel
  * @param halo The halo.
  * @param field The array, without walls.
  * @param flags FUNDAL_NO_WAIT, or 0.
- * @param stream Orders the call; null makes it blocking.
+ * @param stream The call follows its work; may be null.
  */
 fundal_status fundal_halo_accumulate(fundal_halo halo, const fundal_halo_field* field, unsigned flags,
                                      fundal_stream stream);
@@ -209,13 +209,13 @@ fundal_status fundal_halo_add_with(fundal_halo halo, const fundal_halo_field* fi
 
 /** As fundal_exchange_start, for the added arrays.
  * @param halo The halo.
- * @param stream Orders the call; null makes it blocking.
+ * @param stream The call follows its work; may be null.
  */
 fundal_status fundal_halo_start(fundal_halo halo, fundal_stream stream);
 
 /** As fundal_exchange_finish.
  * @param halo The halo.
- * @param stream Orders the call; null makes it blocking.
+ * @param stream The call follows its work; may be null.
  */
 fundal_status fundal_halo_finish(fundal_halo halo, fundal_stream stream);
 
@@ -223,7 +223,7 @@ fundal_status fundal_halo_finish(fundal_halo halo, fundal_stream stream);
  * @param halo The halo.
  * @param field The array and what it needs, or null for the added ones.
  * @param flags FUNDAL_NO_WAIT, or 0.
- * @param stream Orders the call; null makes it blocking.
+ * @param stream The call follows its work; may be null.
  */
 fundal_status fundal_halo_start_with(fundal_halo halo, const fundal_halo_field* field, unsigned flags,
                                      fundal_stream stream);
@@ -233,7 +233,7 @@ fundal_status fundal_halo_start_with(fundal_halo halo, const fundal_halo_field* 
  * @param array The array of the start, or null for the added ones.
  * @param type A FUNDAL_TYPE_ constant, for its elements.
  * @param flags FUNDAL_NO_WAIT, or 0.
- * @param stream Orders the call; null makes it blocking.
+ * @param stream The call follows its work; may be null.
  */
 fundal_status fundal_halo_finish_with(fundal_halo halo, const fundal_view* array, fundal_type type, unsigned flags,
                                       fundal_stream stream);
@@ -277,7 +277,7 @@ fundal_status fundal_redistribution_create(fundal_redistribution* redistribution
  * @param dst The destination.
  * @param src The source.
  * @param type A FUNDAL_TYPE_ constant, for the elements.
- * @param stream Orders the call; null makes it blocking.
+ * @param stream The call follows its work; may be null.
  */
 fundal_status fundal_redistribution_run(fundal_redistribution redistribution, const fundal_view* dst,
                                         const fundal_view* src, fundal_type type, fundal_stream stream);
@@ -288,7 +288,7 @@ fundal_status fundal_redistribution_run(fundal_redistribution redistribution, co
  * @param src The source.
  * @param type A FUNDAL_TYPE_ constant, for the elements.
  * @param flags FUNDAL_NO_WAIT, or 0.
- * @param stream Orders the call; null makes it blocking.
+ * @param stream The call follows its work; may be null.
  */
 fundal_status fundal_redistribution_run_with(fundal_redistribution redistribution, const fundal_view* dst,
                                              const fundal_view* src, fundal_type type, unsigned flags,
@@ -359,7 +359,7 @@ fundal_status fundal_migration_destroy(fundal_migration migration);
  * @param array The array.
  * @param type A FUNDAL_TYPE_ constant, for the elements.
  * @param comm The communicator.
- * @param stream Orders the call; null makes it blocking.
+ * @param stream The call follows its work; may be null.
  */
 fundal_status fundal_global_reduce(void* result, int reduction, const fundal_view* array, fundal_type type,
                                    MPI_Comm comm, fundal_stream stream);
@@ -370,7 +370,7 @@ fundal_status fundal_global_reduce(void* result, int reduction, const fundal_vie
  * @param b Another of its shape.
  * @param type A FUNDAL_TYPE_ constant, for the elements of both.
  * @param comm The communicator.
- * @param stream Orders the call; null makes it blocking.
+ * @param stream The call follows its work; may be null.
  */
 fundal_status fundal_global_dot(void* result, const fundal_view* a, const fundal_view* b, fundal_type type,
                                 MPI_Comm comm, fundal_stream stream);
@@ -393,7 +393,7 @@ typedef struct fundal_global_reduction {
  * @param reduction What to reduce, and where to.
  * @param comm The communicator.
  * @param flags FUNDAL_NO_WAIT, or 0.
- * @param stream Orders the call; null makes it blocking.
+ * @param stream The call follows its work; may be null.
  */
 fundal_status fundal_global_reduce_into(const fundal_global_reduction* reduction, MPI_Comm comm, unsigned flags,
                                         fundal_stream stream);
@@ -472,7 +472,7 @@ fundal_status fundal_migration_run_f(fundal_migration migration, const fundal_vi
  * @param array The array.
  * @param type A FUNDAL_TYPE_ constant, for the elements.
  * @param comm The communicator's Fortran handle.
- * @param stream Orders the call; null makes it blocking.
+ * @param stream The call follows its work; may be null.
  */
 fundal_status fundal_global_reduce_f(void* result, int reduction, const fundal_view* array, fundal_type type,
                                      MPI_Fint comm, fundal_stream stream);
@@ -483,7 +483,7 @@ fundal_status fundal_global_reduce_f(void* result, int reduction, const fundal_v
  * @param b Another of its shape.
  * @param type A FUNDAL_TYPE_ constant, for the elements of both.
  * @param comm The communicator's Fortran handle.
- * @param stream Orders the call; null makes it blocking.
+ * @param stream The call follows its work; may be null.
  */
 fundal_status fundal_global_dot_f(void* result, const fundal_view* a, const fundal_view* b, fundal_type type,
                                   MPI_Fint comm, fundal_stream stream);
@@ -492,7 +492,7 @@ fundal_status fundal_global_dot_f(void* result, const fundal_view* a, const fund
  * @param reduction What to reduce, and where to.
  * @param comm The communicator's Fortran handle.
  * @param flags FUNDAL_NO_WAIT, or 0.
- * @param stream Orders the call; null makes it blocking.
+ * @param stream The call follows its work; may be null.
  */
 fundal_status fundal_global_reduce_into_f(const fundal_global_reduction* reduction, MPI_Fint comm, unsigned flags,
                                           fundal_stream stream);
