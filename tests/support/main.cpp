@@ -11,5 +11,10 @@ int main(int argc, char** argv) {
     std::cout << "skipped: " << fundal_last_error() << '\n';
     return 1;
   }
-  return Catch::Session().run(argc, argv);
+  Catch::Session session;
+  // Catch2 2 passes when a filter matches nothing, unless it is told otherwise.
+#if CATCH_VERSION_MAJOR < 3
+  session.configData().warnings = Catch::WarnAbout::NoTests;
+#endif
+  return session.run(argc, argv);
 }
