@@ -43,6 +43,20 @@ if(FUNDAL_SANITIZE)
   add_link_options(-fsanitize=${FUNDAL_SANITIZE})
 endif()
 
+# Compiles the target's C++ files of each folder as one, since most of the time would go on the headers that they share.
+# So names that are private to a file must differ within its folder. Files with flags of their own stay apart.
+function(fundal_compile_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  list(FILTER sources INCLUDE REGEX "[.]cpp$")
+  foreach(source IN LISTS sources)
+    cmake_path(ABSOLUTE_PATH source OUTPUT_VARIABLE path)
+    cmake_path(GET path PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
+
 # Exports only the symbols that match a pattern. Without a version script, those of std:: leak out too.
 function(fundal_export_only target pattern)
   set(script ${CMAKE_CURRENT_BINARY_DIR}/${target}.exports)

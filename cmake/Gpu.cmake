@@ -15,13 +15,13 @@ endif()
 fundal_decide(CUDA "${cuda_usable}" "the CUDA Toolkit, 12 or later")
 
 if(FUNDAL_HAS_CUDA)
-  # V100, T4, A100 (whose code also runs on A10, A40, L4 and L40), H100, B200, and PTX for whatever comes later.
+  # V100, T4, A100 (whose code also runs on A10, A40, L4 and L40), H100, B200, RTX 50, and PTX for later ones.
   set(architectures 75-real 80-real 90)
   if(CUDAToolkit_VERSION VERSION_LESS 13)
     list(PREPEND architectures 70-real)
   endif()
   if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
-    list(APPEND architectures 100-real)
+    list(APPEND architectures 100-real 120-real)
   endif()
   if(CMAKE_CUDA_ARCHITECTURES AND PROJECT_IS_TOP_LEVEL)
     set(architectures ${CMAKE_CUDA_ARCHITECTURES})
@@ -30,7 +30,8 @@ if(FUNDAL_HAS_CUDA)
   endif()
   set(FUNDAL_CUDA_ARCHITECTURES "${architectures}" CACHE STRING "As in CMAKE_CUDA_ARCHITECTURES")
 
-  set(fundal_cuda_command ${CUDAToolkit_NVCC_EXECUTABLE} -x cu -fmad=false -Xcompiler=-fPIC --expt-relaxed-constexpr -lineinfo)
+  set(fundal_cuda_command ${CMAKE_CXX_COMPILER_LAUNCHER} ${CUDAToolkit_NVCC_EXECUTABLE} -x cu -fmad=false -Xcompiler=-fPIC
+                          --expt-relaxed-constexpr -lineinfo)
   if(NOT CMAKE_CUDA_HOST_COMPILER AND NOT "$ENV{CUDAHOSTCXX}" STREQUAL "")
     set(CMAKE_CUDA_HOST_COMPILER $ENV{CUDAHOSTCXX} CACHE FILEPATH "The C++ compiler that nvcc uses")
   endif()

@@ -4,12 +4,12 @@ if(NOT DEFINED HIP_PLATFORM)
   set(HIP_PLATFORM "$ENV{HIP_PLATFORM}" CACHE STRING "amd or nvidia")
 endif()
 
-# MI200, MI300, and Radeon 6000, 7000 and 9000, as far as the compiler knows them.
+# MI200, MI300, MI350, and Radeon 6000, 7000 and 9000, as far as the compiler knows them.
 function(fundal_known_amd_gpus result)
   set(probe ${PROJECT_BINARY_DIR}/hip_probe.cu)
   file(WRITE ${probe} "#include <hip/hip_runtime.h>\n__global__ void probe() {}\n")
   set(known "")
-  foreach(architecture IN ITEMS gfx90a gfx942 gfx1030 gfx1100 gfx1201)
+  foreach(architecture IN ITEMS gfx90a gfx942 gfx950 gfx1030 gfx1100 gfx1201)
     execute_process(COMMAND ${hipcc} --offload-arch=${architecture} -c ${probe} -o ${probe}.o
                     RESULT_VARIABLE is_refused OUTPUT_QUIET ERROR_QUIET)
     if(NOT is_refused)
@@ -36,7 +36,7 @@ else()
   endif()
   if(FUNDAL_HIPCC AND FUNDAL_HIP_LIBRARY AND FUNDAL_HIP_INCLUDE_DIR)
     # Otherwise hipcc turns to nvcc where both are installed.
-    set(hipcc ${CMAKE_COMMAND} -E env HIP_PLATFORM=amd ${FUNDAL_HIPCC} -x hip)
+    set(hipcc ${CMAKE_COMMAND} -E env HIP_PLATFORM=amd ${CMAKE_CXX_COMPILER_LAUNCHER} ${FUNDAL_HIPCC} -x hip)
     set(architectures ${CMAKE_HIP_ARCHITECTURES})
     if(NOT architectures AND NOT FUNDAL_HIP_ARCHITECTURES)
       fundal_known_amd_gpus(architectures)

@@ -56,3 +56,9 @@ install_packages_if_offered() {
   done
   install_packages "${offered[@]}"
 }
+
+# For the builds that are configured from here on.
+use_ccache() {
+  command -v ccache >/dev/null || return 0
+  export CMAKE_C_COMPILER_LAUNCHER=ccache CMAKE_CXX_COMPILER_LAUNCHER=ccache
+}

@@ -46,12 +46,12 @@ foreach(library IN ITEMS fmt::fmt-header-only spdlog::spdlog_header_only)
 endforeach()
 set_source_files_properties(report/log.cpp PROPERTIES COMPILE_DEFINITIONS SPDLOG_FMT_EXTERNAL)
 # Messages need not be fast, and these two take longest to optimise.
-set_source_files_properties(report/log.cpp base/text.cpp PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(report/log.cpp base/text.cpp PROPERTIES COMPILE_OPTIONS -O1)
 
-# Parsing these is most of the compile time.
-target_precompile_headers(fundal_core PRIVATE
-  <algorithm> <array> <atomic> <chrono> <condition_variable> <deque> <functional> <list> <map> <memory>
-  <memory_resource> <mutex> <numeric> <optional> <set> <span> <string> <thread> <unordered_map> <variant> <vector>)
+fundal_compile_by_folder(fundal_core)
+# The unit tests have the linker intercept calls to these.
+set_source_files_properties(backend/emulated/call_lock.cpp backend/emulated/hidden_memory.cpp PROPERTIES
+  SKIP_UNITY_BUILD_INCLUSION ON)
 
 list(JOIN FUNDAL_GPU_BACKENDS " " built)
 set_source_files_properties(backend/plugins.cpp PROPERTIES COMPILE_DEFINITIONS "FUNDAL_GPU_BACKENDS=\"${built}\"")
@@ -78,6 +78,7 @@ target_link_libraries(fundal_private INTERFACE FUNDAL::c Threads::Threads ${CMAK
 file(GLOB plugin_sources CONFIGURE_DEPENDS backend/gpu/*.cpp)
 foreach(backend IN LISTS FUNDAL_GPU_BACKENDS)
   add_library(fundal-${backend} MODULE ${plugin_sources})
+  fundal_compile_by_folder(fundal-${backend})
   fundal_gpu_sources(fundal-${backend} ${backend} backend/gpu/kernels.cu)
   target_include_directories(fundal-${backend} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
   add_dependencies(fundal-${backend} fundal_backend_version)

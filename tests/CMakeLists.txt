@@ -20,7 +20,7 @@ target_compile_options(test_main PRIVATE -O0 -fno-sanitize=all INTERFACE -O1)
 function(catch_program name)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE test_main)
-  target_precompile_headers(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests/support/catch.hpp)
+  fundal_compile_by_folder(${name})
 endfunction()
 
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*_test.cpp)

@@ -9,7 +9,7 @@ set_target_properties(fundal_mpi_c PROPERTIES
 target_link_libraries(fundal_mpi_c PUBLIC FUNDAL::c $<BUILD_INTERFACE:MPI::MPI_C> PRIVATE fundal_private)
 # MPI's C++ bindings would need a library of their own.
 target_compile_definitions(fundal_mpi_c PUBLIC "$<BUILD_INTERFACE:OMPI_SKIP_MPICXX;MPICH_SKIP_MPICXX>")
-target_precompile_headers(fundal_mpi_c PRIVATE ${PROJECT_SOURCE_DIR}/lib/runtime/runtime.hpp)
+fundal_compile_by_folder(fundal_mpi_c)
 # Nothing here works on the arrays' elements, so optimising harder just lengthens the build.
 target_compile_options(fundal_mpi_c PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
 # MPI_Finalize calls back into it, even after a dlclose.

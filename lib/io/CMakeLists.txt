@@ -11,11 +11,9 @@ target_compile_definitions(fundal_io_c PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICX
 if(HDF5_IS_PARALLEL AND TARGET MPI::MPI_C)
   target_link_libraries(fundal_io_c PRIVATE MPI::MPI_C)
 endif()
-target_precompile_headers(fundal_io_c PRIVATE
-  <algorithm> <deque> <filesystem> <functional> <future> <map> <memory> <memory_resource> <set> <shared_mutex> <fmt/core.h>)
 # Only the checksums work on the arrays' bytes, so optimising the rest harder just lengthens the build.
 target_compile_options(fundal_io_c PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
-set_source_files_properties(format.cpp PROPERTIES COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(format.cpp PROPERTIES COMPILE_OPTIONS -O3)
 # Its tasks and its exit handler outlive a dlclose.
 target_link_options(fundal_io_c PRIVATE LINKER:-z,nodelete)
 fundal_export_only(fundal_io_c fundal_file_*)
@@ -31,6 +29,8 @@ if(FUNDAL_HAS_MPI)
   install(FILES ${PROJECT_SOURCE_DIR}/include/fundal_io_mpi.h TYPE INCLUDE)
   set(requires fundal-mpi)
 endif()
+
+fundal_compile_by_folder(fundal_io_c)
 
 # With the Fortran module, fortran/io/io.cmake defines these two names, and they serve C as well.
 if(NOT FUNDAL_HAS_FORTRAN)

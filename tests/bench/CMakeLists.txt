@@ -20,6 +20,7 @@ add_executable(fundal-bench
   solver_work.cpp transfers.cpp workflows.cpp)
 target_include_directories(fundal-bench PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(fundal-bench PRIVATE fundal_bench_tools FUNDAL::c Threads::Threads ${CMAKE_DL_LIBS})
+fundal_compile_by_folder(fundal-bench)
 install(TARGETS fundal-bench)
 install(FILES shapes.csv mid-shapes.csv DESTINATION ${CMAKE_INSTALL_DATADIR}/fundal)
 
