@@ -12,14 +12,15 @@ constexpr const char* kMidShapes = R"(${mid})";
 ]])
 
 find_package(Threads REQUIRED)
-add_library(fundal_bench_tools OBJECT measure.cpp report.cpp shapes.cpp)
+add_library(fundal_bench_tools OBJECT measure.cpp report.cpp shapes.cpp vendor_module.cpp)
 target_include_directories(fundal_bench_tools PUBLIC .. ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(fundal_bench_tools PUBLIC ${CMAKE_DL_LIBS})
 
 add_executable(fundal-bench
   allocation.cpp bound_threads.cpp converting.cpp gathers.cpp main.cpp permutations.cpp reductions.cpp resizing.cpp
   solver_work.cpp transfers.cpp workflows.cpp)
 target_include_directories(fundal-bench PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(fundal-bench PRIVATE fundal_bench_tools FUNDAL::c Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(fundal-bench PRIVATE fundal_bench_tools FUNDAL::c Threads::Threads)
 fundal_compile_by_folder(fundal-bench)
 install(TARGETS fundal-bench)
 install(FILES shapes.csv mid-shapes.csv DESTINATION ${CMAKE_INSTALL_DATADIR}/fundal)

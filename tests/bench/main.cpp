@@ -1,10 +1,8 @@
 // fundal-bench: the library's speed, as ratios to baselines measured in the same run.
-#include <dlfcn.h>
 #include <getopt.h>
 
 #include <array>
 #include <charconv>
-#include <filesystem>
 #include <fstream>
 #include <iostream>
 #include <set>
@@ -123,19 +121,6 @@ std::vector<Shape> listed_shapes(const std::string& file) {
   return read_shapes(lines);
 }
 
-// The module lies beside libfundal.so, like the plugins.
-VendorCalls* load_vendor_calls(const std::string& backend) {
-  if (backend == "host" || backend == "emulated") return nullptr;
-  Dl_info library{};
-  dladdr(fundal_version(), &library);
-  const auto file =
-      std::filesystem::canonical(library.dli_fname).replace_filename("libfundal-bench-" + backend + ".so");
-  void* const module = dlopen(file.c_str(), RTLD_NOW);
-  void* const entry = module == nullptr ? nullptr : dlsym(module, "fundal_bench_vendor_calls");
-  if (entry == nullptr) throw std::runtime_error(dlerror());
-  return reinterpret_cast<decltype(&fundal_bench_vendor_calls)>(entry)();
-}
-
 void run(const Options& options) {
   Bench bench{{},
               nullptr,
@@ -150,7 +135,7 @@ void run(const Options& options) {
 
   fundal_device_info device = FUNDAL_DEVICE_INFO_INIT;
   support::must(fundal_get_device_info(FUNDAL_CURRENT_DEVICE, &device));
-  bench.vendor = load_vendor_calls(fundal_backend_name());
+  bench.vendor = load_vendor_calls();
   std::cout << "libfundal " << fundal_version() << " on " << fundal_backend_name() << ": " << device.name << ", "
             << device.driver << ", " << thread_count() << " copy threads\n";
 

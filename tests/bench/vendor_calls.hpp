@@ -71,6 +71,9 @@ class VendorCalls {
   virtual void free_in_kernel(fundal_heap heap, void** blocks, int threads, void* stream) = 0;
 };
 
+// Those of the back end in use, or null if it has no GPU.
+VendorCalls* load_vendor_calls();
+
 }  // namespace bench
 
 extern "C" bench::VendorCalls* fundal_bench_vendor_calls();
