@@ -17,7 +17,7 @@ program sections
   call dev_copy(q_dev(1:N, 1:N, :), aos, perm=[2, 3, 1])
   call dev_fill(q_dev(:, 0, :), -1)
 
-  ! Planned once, run as one launch each step.
+  ! Planned once. Small copies share a launch.
   call dev_alloc(face, ubounds=[5*N], space=FUNDAL_SPACE_PINNED)
   call ghosts%add(q_dev(0:0, 1:N, :), q_dev(N:N, 1:N, :))
   call ghosts%add(face, q_dev(1:N, N, :))
