@@ -4,45 +4,58 @@
 module euler
   use, intrinsic :: iso_fortran_env, only: real64
   use fundal
+  use fundal_exchange
   use fundal_halo
   use mpi_f08, only: MPI_Comm
   implicit none
   private
-  public :: solver, GAMMA
+  public :: solver, GAMMA, TIME_NOW, STEPS_DONE, NEXT_STEP, FASTEST
 
   real(real64), parameter :: GAMMA = 1.4_real64
   integer, parameter :: G = 3 ! ghost layers
 
+  ! What the clock holds. It lives on the device, so that the host need not wait to learn the length of a step.
+  integer, parameter :: TIME_NOW = 1, STEPS_DONE = 2, NEXT_STEP = 3, FASTEST = 4
+
   type :: solver
     integer :: n(3)
-    real(real64) :: h(3)
+    real(real64) :: h(3), courant, duration
     real(real64), pointer, dimension(:, :, :, :) :: q, start, total, rate
-    real(real64), pointer :: crossings(:, :, :)
+    real(real64), pointer :: crossings(:, :, :), clock(:)
+    type(MPI_Comm) :: comm
     type(dev_halo) :: halo
+    type(dev_stream), allocatable :: queue ! OpenMP has none to share, so there it stays absent, and every call waits
   contains
     procedure :: create
-    procedure :: update_crossings
+    procedure :: choose_step
     procedure :: step
     procedure :: destroy
   end type solver
 
 contains
 
-  subroutine create(self, comm, n, h)
+  subroutine create(self, comm, n, h, courant, duration)
     class(solver), intent(inout) :: self
     type(MPI_Comm), intent(in) :: comm
     integer, intent(in) :: n(3)
-    real(real64), intent(in) :: h(3)
+    real(real64), intent(in) :: h(3), courant, duration
 
+    self%comm = comm
     self%n = n
     self%h = h
+    self%courant = courant
+    self%duration = duration
     call dev_alloc(self%q, lbounds=[1 - G, 1 - G, 1 - G, 1], ubounds=[n + G, 5], label='q')
     call dev_alloc(self%start, ubounds=[n, 5], label='q at the start of the step')
     call dev_alloc(self%total, ubounds=[n, 5], label='weighted sum of the rates')
     call dev_alloc(self%rate, ubounds=[n, 5], label='rate')
     call dev_alloc(self%crossings, ubounds=n, label='cells that sound crosses in unit time')
+    call dev_alloc(self%clock, ubounds=[FASTEST], init_value=0.0_real64, label='clock')
     call self%halo%create(comm, widths=[G, G, G])
-    call self%halo%add(self%q)
+#ifdef _OPENACC
+    allocate (self%queue)
+    call self%queue%wrap_acc_queue(1)
+#endif
   end subroutine create
 
   subroutine destroy(self)
@@ -54,15 +67,19 @@ contains
     call dev_free(self%total)
     call dev_free(self%rate)
     call dev_free(self%crossings)
+    call dev_free(self%clock)
+    if (allocated(self%queue)) call self%queue%destroy()
   end subroutine destroy
 
-  !> How many cells a signal crosses in unit time, in each cell. NaN where the solution has broken down.
-  subroutine update_crossings(self)
+  subroutine choose_step(self)
     class(solver), intent(inout) :: self
 
     call find_crossings(self%q, self%crossings, self%n, self%h)
-  end subroutine update_crossings
+    call dev_global_reduce(self%clock(FASTEST), self%crossings, FUNDAL_OP_MAX, self%comm, stream=self%queue, wait=.false.)
+    call find_next_step(self%clock, self%courant, self%duration)
+  end subroutine choose_step
 
+  !> How many cells a signal crosses in unit time, in each cell. NaN where the solution has broken down.
   subroutine find_crossings(q, crossings, n, h)
     real(real64), intent(in) :: q(1 - G:, 1 - G:, 1 - G:, :), h(3)
     real(real64), intent(inout) :: crossings(:, :, :)
@@ -70,7 +87,7 @@ contains
     real(real64) :: u, v, w, sound
     integer :: i, j, k
 
-    !$acc parallel loop collapse(3) copyin(n, h) DEVICEVAR(q, crossings)
+    !$acc parallel loop collapse(3) copyin(n, h) DEVICEVAR(q, crossings) async(1)
     !$omp OMPLOOP collapse(3) private(u, v, w, sound) DEVICEPTR(q, crossings)
     do k = 1, n(3)
       do j = 1, n(2)
@@ -85,21 +102,51 @@ contains
     end do
   end subroutine find_crossings
 
-  subroutine step(self, dt)
+  !> At the end, or once the solution has broken down, the step is 0 and changes nothing.
+  subroutine find_next_step(clock, courant, duration)
+    real(real64), intent(inout) :: clock(FASTEST)
+    real(real64), value :: courant, duration
+    integer :: once
+
+    !$acc parallel loop DEVICEVAR(clock) async(1)
+    !$omp OMPLOOP DEVICEPTR(clock)
+    do once = 1, 1
+      clock(NEXT_STEP) = courant/clock(FASTEST)
+      if (clock(TIME_NOW) + clock(NEXT_STEP) >= duration) clock(NEXT_STEP) = duration - clock(TIME_NOW)
+      if (.not. clock(FASTEST) <= huge(duration)) clock(NEXT_STEP) = 0
+    end do
+  end subroutine find_next_step
+
+  subroutine advance_clock(clock, duration)
+    real(real64), intent(inout) :: clock(FASTEST)
+    real(real64), value :: duration
+    integer :: once
+
+    !$acc parallel loop DEVICEVAR(clock) async(1)
+    !$omp OMPLOOP DEVICEPTR(clock)
+    do once = 1, 1
+      if (clock(NEXT_STEP) > 0) clock(STEPS_DONE) = clock(STEPS_DONE) + 1
+      clock(TIME_NOW) = merge(duration, clock(TIME_NOW) + clock(NEXT_STEP), clock(NEXT_STEP) >= duration - clock(TIME_NOW))
+    end do
+  end subroutine advance_clock
+
+  !> Queues the step that has been chosen, and chooses the next.
+  subroutine step(self)
     class(solver), intent(inout) :: self
-    real(real64), intent(in) :: dt
     real(real64), parameter :: WEIGHT(4) = [1, 2, 2, 1]/6.0_real64, AHEAD(4) = [1, 1, 2, 0]/2.0_real64
     integer :: stage
 
-    call dev_copy(self%start, self%q(1:self%n(1), 1:self%n(2), 1:self%n(3), :))
-    call dev_fill(self%total, 0.0_real64)
+    call dev_copy(self%start, self%q(1:self%n(1), 1:self%n(2), 1:self%n(3), :), stream=self%queue)
+    call dev_fill(self%total, 0.0_real64, stream=self%queue)
     do stage = 1, 4
-      call self%halo%start()
+      call self%halo%start(self%q, stream=self%queue, wait=.false.)
       call find_rate(self%q, self%rate, self%n, self%h, near_edge=.false.) ! while the messages travel
-      call self%halo%finish()
+      call self%halo%finish(self%q, stream=self%queue, wait=.false.)
       call find_rate(self%q, self%rate, self%n, self%h, near_edge=.true.)
-      call advance(self%q, self%start, self%total, self%rate, self%n, dt*WEIGHT(stage), dt*AHEAD(stage), last=stage == 4)
+      call advance(self%q, self%start, self%total, self%rate, self%clock, self%n, WEIGHT(stage), AHEAD(stage), last=stage == 4)
     end do
+    call advance_clock(self%clock, self%duration)
+    call self%choose_step()
   end subroutine step
 
   !> Minus the divergence of the fluxes, in the cells whose stencils reach ghost cells, or in the others.
@@ -111,7 +158,7 @@ contains
     real(real64) :: change(5), u(5), weight, speed, pressure
     integer :: i, j, k, axis, reach, v
 
-    !$acc parallel loop collapse(3) private(change, u) copyin(n, h) DEVICEVAR(q, rate)
+    !$acc parallel loop collapse(3) private(change, u) copyin(n, h) DEVICEVAR(q, rate) async(1)
     !$omp OMPLOOP collapse(3) private(change, u, weight, speed, pressure) DEVICEPTR(q, rate)
     do k = 1, n(3)
       do j = 1, n(2)
@@ -138,22 +185,23 @@ contains
     end do
   end subroutine find_rate
 
-  subroutine advance(q, start, total, rate, n, weight, ahead, last)
+  subroutine advance(q, start, total, rate, clock, n, weight, ahead, last)
     real(real64), intent(inout) :: q(1 - G:, 1 - G:, 1 - G:, :), total(:, :, :, :)
-    real(real64), intent(in) :: start(:, :, :, :), rate(:, :, :, :)
+    real(real64), intent(in) :: start(:, :, :, :), rate(:, :, :, :), clock(FASTEST)
     integer, intent(in) :: n(3)
     real(real64), value :: weight, ahead
     logical, value :: last
     integer :: i, j, k, v
 
-    !$acc parallel loop collapse(4) copyin(n) DEVICEVAR(q, start, total, rate)
-    !$omp OMPLOOP collapse(4) DEVICEPTR(q, start, total, rate)
+    !$acc parallel loop collapse(4) copyin(n) DEVICEVAR(q, start, total, rate, clock) async(1)
+    !$omp OMPLOOP collapse(4) DEVICEPTR(q, start, total, rate, clock)
     do v = 1, 5
       do k = 1, n(3)
         do j = 1, n(2)
           do i = 1, n(1)
-            total(i, j, k, v) = total(i, j, k, v) + weight*rate(i, j, k, v)
-            q(i, j, k, v) = start(i, j, k, v) + merge(total(i, j, k, v), ahead*rate(i, j, k, v), last)
+            if (clock(NEXT_STEP) <= 0) cycle
+            total(i, j, k, v) = total(i, j, k, v) + (clock(NEXT_STEP)*weight)*rate(i, j, k, v)
+            q(i, j, k, v) = start(i, j, k, v) + merge(total(i, j, k, v), (clock(NEXT_STEP)*ahead)*rate(i, j, k, v), last)
           end do
         end do
       end do

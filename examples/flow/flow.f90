@@ -14,17 +14,20 @@ program flow
 
   real(real64), parameter :: ROOT2 = sqrt(2.0_real64), PERIOD = 14, BOX(3) = PERIOD*[1.0_real64, ROOT2, ROOT2]
   real(real64), parameter :: DRIFT(3) = [1.0_real64, 0.5_real64, 0.25_real64]
+  integer, parameter :: STEPS_BETWEEN_REPORTS = 5
   type(mpih_object) :: mpih
   type(solver) :: gas
   type(MPI_Comm) :: grid
   type(dev_file) :: checkpoint
   real(real64), allocatable :: host(:, :, :, :), exact(:, :, :, :) ! (variable, i, j, k)
-  real(real64) :: duration, time, courant, dt, first_mass, mass, error
-  integer :: cells, ranks(3), here(3), first(3), n(3), steps
+  real(real64) :: duration, courant, clock(FASTEST), first_mass, mass, error
+  integer :: cells, ranks(3), here(3), first(3), n(3), steps, step
 
   call mpih%initialize(do_mpi_init=.true., do_device_init=.true.)
   cells = nint(argument(1, otherwise=48.0_real64))
   duration = argument(2, otherwise=1.0_real64)
+  ! By default steps shrink as h^1.5, so that the error in time falls as fast as that in space.
+  courant = argument(3, otherwise=0.8_real64*sqrt(48.0_real64/max(cells, 48)))
 
   ranks = 0
   call MPI_Dims_create(mpih%procs_number, 3, ranks)
@@ -32,31 +35,24 @@ program flow
   call MPI_Cart_coords(grid, mpih%myrank, 3, here)
   first = here*cells/ranks
   n = (here + 1)*cells/ranks - first
-  call gas%create(grid, n, BOX/cells)
+  call gas%create(grid, n, BOX/cells, courant, duration)
 
   host = vortex(0.0_real64)
   call dev_copy(gas%q(1:n(1), 1:n(2), 1:n(3), :), host, perm=[2, 3, 4, 1])
   first_mass = total_mass()
 
-  ! By default steps shrink as h^1.5, so that the error in time falls as fast as that in space.
-  courant = argument(3, otherwise=0.8_real64*sqrt(48.0_real64/max(cells, 48)))
-  steps = 0
-  time = 0
   if (command_argument_count() >= 4) call restart(text_argument(4))
-  do
-    dt = stable_step()
-    if (time + dt >= duration) exit
-    call gas%step(dt)
-    steps = steps + 1
-    time = time + dt
-    if (mod(steps, 5) /= 0) cycle
-    if (mpih%myrank == 0) print '(a, i0, a, f0.4)', 'step ', steps, ', time ', time
-    if (command_argument_count() >= 4) call save_checkpoint(text_argument(4))
+  call gas%choose_step()
+  call read_clock()
+  do while (clock(TIME_NOW) < duration)
+    do step = 1, ceiling(min(STEPS_BETWEEN_REPORTS*1.0_real64, (duration - clock(TIME_NOW))/clock(NEXT_STEP)))
+      call gas%step()
+    end do
+    call read_clock()
+    if (mpih%myrank == 0) print '(a, i0, a, f0.4)', 'step ', steps, ', time ', clock(TIME_NOW)
+    ! No checkpoint follows the last, shorter step, so a run that goes on from one has the bits of one that never stopped.
+    if (command_argument_count() >= 4 .and. clock(TIME_NOW) < duration) call save_checkpoint(text_argument(4))
   end do
-  ! No checkpoint follows this shorter step, so a run that goes on from one has the bits of a run that never stopped.
-  call gas%step(duration - time)
-  steps = steps + 1
-  dt = stable_step() ! which checks the result
   call checkpoint%wait()
   call save_for_paraview('flow.h5')
 
@@ -77,7 +73,7 @@ contains
 
     call checkpoint%create(path, grid)
     call checkpoint%write('steps', steps)
-    call checkpoint%write('time', time)
+    call checkpoint%write('time', clock(TIME_NOW))
     call checkpoint%write('q', gas%q(1:n(1), 1:n(2), 1:n(3), :), lower=first + 1)
     call checkpoint%close(wait=.false.)
   end subroutine save_checkpoint
@@ -91,11 +87,13 @@ contains
     if (.not. exists) return
     call checkpoint%open(path, grid)
     call checkpoint%read('steps', steps)
-    call checkpoint%read('time', time)
+    call checkpoint%read('time', clock(TIME_NOW))
     call checkpoint%read('q', gas%q(1:n(1), 1:n(2), 1:n(3), :), lower=first + 1)
     if (any(checkpoint%shape('q') /= [cells, cells, cells, 5])) call mpih%error_stop(path//' has another grid')
     call checkpoint%close()
-    if (time >= duration) call mpih%error_stop(path//' is from a later time')
+    if (clock(TIME_NOW) >= duration) call mpih%error_stop(path//' is from a later time')
+    clock(STEPS_DONE) = steps
+    call dev_copy(gas%clock(:STEPS_DONE), clock(:STEPS_DONE))
     if (mpih%myrank == 0) print '(a, i0)', 'going on from step ', steps
   end subroutine restart
 
@@ -115,22 +113,20 @@ contains
     call output%close()
   end subroutine save_for_paraview
 
-  !> Stops the run once the solution has broken down, and says where.
-  real(real64) function stable_step()
-    real(real64) :: fastest
+  !> The only wait for the device. Stops the run once the solution has broken down, and says where.
+  subroutine read_clock()
     integer(int64) :: cell(3)
     character(80) :: message
 
-    call gas%update_crossings()
-    fastest = dev_global_maxval(gas%crossings, grid)
-    if (.not. ieee_is_finite(fastest)) then
-      cell = dev_find_nonfinite(gas%crossings)
-      write (message, '(a, i0, a, 3(1x, i0))') 'NaN after step ', steps, ' in cell', first + cell
-      if (any(cell > 0)) call mpih%error_stop(trim(message))
-      call mpih%barrier() ! until the rank that has the cell ends the job
-    end if
-    stable_step = courant/fastest
-  end function stable_step
+    if (allocated(gas%queue)) call gas%queue%sync()
+    call dev_copy(clock, gas%clock)
+    steps = nint(clock(STEPS_DONE))
+    if (ieee_is_finite(clock(FASTEST))) return
+    cell = dev_find_nonfinite(gas%crossings)
+    write (message, '(a, i0, a, 3(1x, i0))') 'NaN after step ', steps, ' in cell', first + cell
+    if (any(cell > 0)) call mpih%error_stop(trim(message))
+    call mpih%barrier() ! until the rank that has the cell ends the job
+  end subroutine read_clock
 
   !> The exact solution on this rank's cells.
   function vortex(age) result(q)
