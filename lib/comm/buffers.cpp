@@ -1,6 +1,11 @@
 #include "comm/buffers.hpp"
 
 namespace fundal::mpi {
+namespace {
+
+constexpr auto is_idle = [](const auto& place_and_block) { return place_and_block.second.use_count() == 1; };
+
+}  // namespace
 
 Event event_after(Runtime& runtime, Queue queue) {
   Backend& backend = runtime.backend;
@@ -32,6 +37,12 @@ class Buffers::Block {
       offset = end;
     }
     return offset;
+  }
+
+  [[nodiscard]] int64_t leased_bytes() const {
+    int64_t sum = 0;
+    for (const auto& [begin, end] : leases) sum += end - begin;
+    return sum;
   }
 
   void add_guard(Event event, OptionalStream stream) {
@@ -91,8 +102,9 @@ std::shared_ptr<Buffers::Lease> Buffers::take(Place place, int64_t bytes, Option
   release_outgrown();
   if (!has_room(place, bytes)) {
     // Leases keep the old block for as long as they last. Next time, they all fit in the new one.
-    const int64_t needed = bytes + (blocks_.contains(key) ? blocks_.at(key)->offset_for(bytes) : 0);
-    if (auto old = blocks_.extract(key)) outgrown_.push_back(std::move(old.mapped()));
+    int64_t needed = bytes + (blocks_.contains(key) ? blocks_.at(key)->offset_for(bytes) : 0);
+    for (const auto& [where, old] : outgrown_) needed += where == key ? old->leased_bytes() : 0;
+    if (auto old = blocks_.extract(key)) outgrown_.insert(std::move(old));
     release_outgrown();
     blocks_.emplace(key, std::make_shared<Block>(runtime_, place, needed));
   }
@@ -101,13 +113,11 @@ std::shared_ptr<Buffers::Lease> Buffers::take(Place place, int64_t bytes, Option
   return std::make_shared<Lease>(block, block->offset_for(bytes), bytes);
 }
 
-void Buffers::release_outgrown() {
-  std::erase_if(outgrown_, [](const std::shared_ptr<Block>& block) { return block.use_count() == 1; });
-}
+void Buffers::release_outgrown() { std::erase_if(outgrown_, is_idle); }
 
 void Buffers::release_idle() {
   release_outgrown();
-  std::erase_if(blocks_, [](const auto& entry) { return entry.second.use_count() == 1; });
+  std::erase_if(blocks_, is_idle);
 }
 
 }  // namespace fundal::mpi

@@ -52,7 +52,7 @@ class Buffers {
   std::map<std::pair<Space, int>, std::shared_ptr<Block>> blocks_;
 
   // Freeing waits for the GPU, which the call that ends their last lease may not want to.
-  std::vector<std::shared_ptr<Block>> outgrown_;
+  std::multimap<std::pair<Space, int>, std::shared_ptr<Block>> outgrown_;
 };
 
 }  // namespace fundal::mpi

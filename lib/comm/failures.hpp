@@ -17,7 +17,7 @@ class Failures {
   // All ranks enrol in the same order, so a member has the same number on each. `kind` is what messages call it.
   int64_t enrol(const char* kind);
   void withdraw(int64_t member) { members_.erase(member); }
-  [[nodiscard]] bool has_members() const { return !members_.empty(); }
+  [[nodiscard]] std::size_t member_count() const { return members_.size(); }
 
   [[nodiscard]] bool has_ended(int64_t member) const { return members_.at(member).ending.has_value(); }
   void require_not_ended(int64_t member) const;

@@ -17,7 +17,7 @@ Member::~Member() {
   {
     const Comm::Turn turn(*comm_);
     comm_->failures().withdraw(id_);
-    if (comm_->failures().has_members()) return;
+    if (comm_->failures().member_count() > 0) return;
     if (mpi_has_ended()) comm_->routes().forget_loans();
   }
   best_effort([&] { comm_->release_idle_buffers(); });
@@ -34,6 +34,15 @@ void Member::leave() {
     });
   }
   abandon_rounds();
+  if (mpi_has_ended()) return;
+
+  // After the last member a peer may free the communicator, and with it the events and buffers that this rank has open.
+  comm_->together([&] {
+    comm_->routes().await_receipts(id_);
+    if (comm_->failures().member_count() > 1) return;
+    comm_->routes().stop_reading();
+    comm_->buffers().release_idle();
+  });
 }
 
 void Member::call(const std::function<void()>& body) {

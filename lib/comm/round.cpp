@@ -13,7 +13,9 @@ Timing Timing::of(Comm& comm, OptionalStream stream, bool may_return_early, std:
       stream ? *stream : runtime.waits.as_of_now({device ? *device : runtime.device_choice.current(), nullptr});
   const bool waits = !stream || !may_return_early;
   if (waits) require_uncaptured(queue, "a call that waits, as it does without wait=.false. or FUNDAL_NO_WAIT,");
-  if (comm.size() > 1 && comm.routes().nccl() == nullptr) {
+  if (const Nccl* const nccl = comm.routes().nccl()) {
+    nccl->require_free_for(queue);
+  } else if (comm.size() > 1) {
     require_uncaptured(queue, "talking to other ranks without NCCL (FUNDAL_NCCL=on, on a GPU)");
   }
   return {queue, waits};
@@ -108,7 +110,7 @@ void Round::take_buffer(Parcels parcels, Place place, OptionalStream first_user)
   } else {
     // Not for a header that has come in during a wait, when the round is under way already.
     const bool may_wait = place.space == Space::device && !comm().rounds().contains(this);
-    if (may_wait && !comm().buffers().has_room(place, bytes)) comm().routes().await_receipts();
+    if (may_wait && !comm().buffers().has_room(place, bytes)) comm().routes().await_receipts(address_.owner);
     memory = leases_.emplace_back(comm().buffers().take(place, bytes, first_user));
     next = leases_.back()->data();
   }

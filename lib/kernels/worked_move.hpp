@@ -11,7 +11,7 @@ constexpr int kFirstCombiningForm = kWordForms;
 constexpr int kFirstLinearForm = kFirstCombiningForm + kNumberForms;
 constexpr int kWorkedForms = kFirstLinearForm + 2;
 
-constexpr int kNoAxis = -1;
+constexpr int kNoSuchAxis = -1;
 
 // dst = scale * src + factor * term. The factor rises along one axis. With a scale of 0, the source is not read.
 struct LinearRule {
@@ -102,7 +102,7 @@ FUNDAL_DEVICE void work_on_word(const Working& working, const WorkedOperands& op
 // One thread's share of a move.
 template <int kForm>
 FUNDAL_DEVICE void work_on_words(const Walk& walk, const Working& working, const WorkedOperands& operands, int thread) {
-  const WalkAxis listed = walk.axes[working.listed_axis == kNoAxis ? 0 : working.listed_axis];
+  const WalkAxis listed = walk.axes[working.listed_axis == kNoSuchAxis ? 0 : working.listed_axis];
   const int first = thread * working.words_per_thread;
   const int end = first + smaller(working.words_per_thread, working.words - first);
   for (int number = first; number < end;) {

@@ -175,8 +175,9 @@ void FusedMoves::run(const Runner& runner, Executor& executor, const Bindings& b
     if (launch.worked_moves_at)
       kernel.worked_moves = reinterpret_cast<const WorkedMove*>(tables + *launch.worked_moves_at);
     std::ranges::transform(launch.slots, kernel.bases, [&](const SlotUse& use) {
-      const int64_t base = bindings.base(use.slot);
-      return use.is_number ? base : address_of(runner.address(pointer_to(base), use.place));
+      const void* const array = bindings.array(use.slot);
+      const int64_t shift = array == nullptr ? 0 : address_of(runner.address(array, use.place)) - address_of(array);
+      return bindings.base(use.slot) + shift;
     });
     runner.launch({kernel});
   }

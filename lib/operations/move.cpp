@@ -15,10 +15,10 @@ Operand Bindings::bound(const Slotted& operand) const {
   return result;
 }
 
-int64_t& Bindings::at(int slot) {
+Bindings::Bound& Bindings::at(int slot) {
   const auto number = static_cast<std::size_t>(slot);
-  if (number >= bases_.size()) bases_.resize(number + 1);
-  return bases_[number];
+  if (number >= slots_.size()) slots_.resize(number + 1);
+  return slots_[number];
 }
 
 }  // namespace fundal

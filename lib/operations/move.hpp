@@ -28,11 +28,14 @@ class Bindings {
   static Slotted stand_in(const Operand& array, int slot);
   static int64_t misalignment(const void* address) { return address_of(address) % kWidestWord; }
 
-  void set_address(int slot, const void* address) { at(slot) = address_of(address) - misalignment(address); }
-  void set_number(int slot, double number) { at(slot) = std::bit_cast<int64_t>(number); }
+  void set_address(int slot, const void* address) { at(slot) = {address_of(address) - misalignment(address), address}; }
+  void set_number(int slot, double number) { at(slot) = {std::bit_cast<int64_t>(number)}; }
+
+  // The base may lie before the array, in memory that is not pinned.
+  [[nodiscard]] const void* array(int slot) const { return slots_[static_cast<std::size_t>(slot)].array; }
 
   // An operand's address is its slot's base plus its offset.
-  [[nodiscard]] int64_t base(int slot) const { return bases_[static_cast<std::size_t>(slot)]; }
+  [[nodiscard]] int64_t base(int slot) const { return slots_[static_cast<std::size_t>(slot)].base; }
   static int64_t offset(const void* address, int slot) {
     return address_of(address) - (slot == Slotted::kFixed ? 0 : kOrigin);
   }
@@ -43,9 +46,14 @@ class Bindings {
   static constexpr int64_t kWidestWord = 16;
   static constexpr int64_t kOrigin = kMaxBytes;  // where stand-ins seem to be; no stride leads from there below 0
 
-  int64_t& at(int slot);
+  struct Bound {
+    int64_t base = 0;
+    const void* array = nullptr;
+  };
 
-  std::vector<int64_t> bases_{0};
+  Bound& at(int slot);
+
+  std::vector<Bound> slots_{Bound()};
 };
 
 // dst = scale * src + factor * term, in reals. The factor begins at `first_factor`, and rises along `axis`.

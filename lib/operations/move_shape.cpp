@@ -50,7 +50,7 @@ void MoveShape::set_linear(const Move& move) {
   word_ = narrow<int>(dst.element_size);
   form_ = kCopyForms + kFirstLinearForm + (word_ == sizeof(double) ? 1 : 0);
   slots_[2] = {linear.term.slot, linear.term.place(), !linear.has_array()};
-  rule_ = {linear.scale, linear.first_factor, linear.factor_step, kNoAxis};
+  rule_ = {linear.scale, linear.first_factor, linear.factor_step, kNoSuchAxis};
   sides_ = {static_cast<std::byte*>(dst.data), static_cast<const std::byte*>(move.src.view.data), word_};
 
   Axes axes;
@@ -90,7 +90,7 @@ MoveJob MoveShape::job(int64_t groups, int words_per_thread) const {
   working.words = narrow<int>(groups * sides_.bytes() / word_);
   working.words_per_thread = words_per_thread;
   working.combine = static_cast<Combine>(op_);
-  working.listed_axis = kNoAxis;
+  working.listed_axis = kNoSuchAxis;
   working.rule = rule_;
   working.term_is_array = form_ >= kCopyForms + kFirstLinearForm && !slots_[2].is_number;
   std::ranges::copy(term_strides_, working.term_strides);
@@ -99,7 +99,7 @@ MoveJob MoveShape::job(int64_t groups, int words_per_thread) const {
     job.walk.axes[job.walk.rank++] = {axis.dst_stride, axis.src_stride, Divisor(extent)};
   };
   const auto add_listed_if = [&](bool is_its_turn) {
-    if (!listed_ || working.listed_axis != kNoAxis || !is_its_turn) return;
+    if (!listed_ || working.listed_axis != kNoSuchAxis || !is_its_turn) return;
     working.listed_axis = job.walk.rank;
     add(groups, *listed_);
   };

@@ -49,7 +49,7 @@ class MoveShape {
   int op_;
   std::array<SlotUse, 3> slots_;
   std::optional<Axis> listed_;
-  LinearRule rule_{0, 0, 0, kNoAxis};
+  LinearRule rule_{0, 0, 0, kNoSuchAxis};
   std::vector<int64_t> term_strides_;  // for each axis of a linear move
 };
 

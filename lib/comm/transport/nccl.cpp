@@ -4,9 +4,10 @@
 #include "system/libraries.hpp"
 
 namespace fundal::mpi {
-namespace {
 
 // The part of nccl.h that we use. It has been the same since version 2.7, and RCCL's is too.
+namespace nccl_h {
+
 struct UniqueId {
   std::array<int64_t, 16> words;
 };
@@ -49,40 +50,58 @@ struct Library {
   }
 };
 
+}  // namespace nccl_h
+
+namespace {
+
+// A rank that has nothing to send or receive has no description, and agrees with any.
+void require_same_description(Comm& comm, const std::string& description) {
+  const auto hash = static_cast<int64_t>(std::hash<std::string>()(description));
+  std::array<int64_t, 2> highest{INT64_MIN, INT64_MIN};  // of the hashes, and of their complements
+  if (!description.empty()) highest = {hash, ~hash};
+  comm.vote({.choices = "an exchange", .words = highest});
+  const bool differ = highest[0] > ~highest[1];
+  if (differ) comm.vote({.choices = description});  // which fails, and names two of them
+}
+
 }  // namespace
 
 class Nccl::Connection {
  public:
-  Connection(Backend& backend, int device)
+  Connection(Backend& backend, Waits& waits, int device)
       : library(backend.traits()),
         queue{device,
               backend.create_stream(device, FUNDAL_STREAM_NON_BLOCKING, backend.priority_range(device).most_urgent)},
-        backend_(backend) {}
+        backend_(backend),
+        waits_(waits) {}
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;
 
   // Destroying it in NCCL's sense would wait for other ranks.
   ~Connection() {
     best_effort([&] {
-      backend_.sync_stream(queue);
-      if (handle != nullptr && !mpi_has_ended()) library.CommAbort(handle);
-      backend_.destroy_stream(queue);
+      waits_.unless_capturing(queue.device, [&] {
+        backend_.sync_stream(queue);
+        if (handle != nullptr && !mpi_has_ended()) library.CommAbort(handle);
+        backend_.destroy_stream(queue);
+      });
     });
   }
 
-  const Library library;
+  const nccl_h::Library library;
   const Queue queue;  // all of NCCL's work is on one stream, so that every rank runs it in the same order
   void* handle = nullptr;
 
  private:
   Backend& backend_;
+  Waits& waits_;
 };
 
 Nccl::Nccl(Comm& comm, int device) : comm_(comm), device_(device) {
   Backend& backend = comm.runtime().backend;
-  UniqueId id{};
+  nccl_h::UniqueId id{};
   const std::optional<Error> failure = failure_of([&] {
-    connection_ = std::make_shared<Connection>(backend, device);
+    connection_ = std::make_shared<Connection>(backend, comm.runtime().waits, device);
     if (comm.rank() == 0) connection_->library.check(connection_->library.GetUniqueId(&id), "ncclGetUniqueId");
   });
   comm.vote({failure, "NCCL", id.words, true});
@@ -90,26 +109,34 @@ Nccl::Nccl(Comm& comm, int device) : comm_(comm), device_(device) {
     const int before = backend.current_device();
     backend.set_current_device(device);
     const Cleanup restore([&] { backend.set_current_device(before); });
-    const Library& nccl = connection_->library;
+    const nccl_h::Library& nccl = connection_->library;
     nccl.check(nccl.CommInitRank(&connection_->handle, comm.size(), id, comm.rank()), "ncclCommInitRank");
   });
 }
 
+void Nccl::require_free_for(Queue queue) const {
+  const auto capture = comm_.runtime().waits.as_of_now(connection_->queue).capture;
+  if (capture == 0 || capture == queue.capture) return;
+  fail(FUNDAL_ERR_INVALID_ARGUMENT, "another stream is capturing calls on this communicator; end that capture first");
+}
+
 void Nccl::launch(Round& round) {
-  comm_.vote({.choices = round.description()});
+  require_same_description(comm_, round.description());
   if (round.outgoing().empty() && round.incoming().empty()) return;
-  const Library& nccl = connection_->library;
+  const nccl_h::Library& nccl = connection_->library;
   void* const handle = connection_->handle;
   round.finish_after(beside(round.queue(), [&](NativeStream stream) {
     nccl.check(nccl.GroupStart(), "ncclGroupStart");
     Cleanup end_anyway([&] { nccl.GroupEnd(); });
     for (const Parcel& parcel : round.outgoing()) {
-      nccl.check(nccl.Send(parcel.data, static_cast<std::size_t>(parcel.bytes), kUint8, parcel.peer, handle, stream),
-                 "ncclSend");
+      nccl.check(
+          nccl.Send(parcel.data, static_cast<std::size_t>(parcel.bytes), nccl_h::kUint8, parcel.peer, handle, stream),
+          "ncclSend");
     }
     for (const Parcel& parcel : round.incoming()) {
-      nccl.check(nccl.Recv(parcel.data, static_cast<std::size_t>(parcel.bytes), kUint8, parcel.peer, handle, stream),
-                 "ncclRecv");
+      nccl.check(
+          nccl.Recv(parcel.data, static_cast<std::size_t>(parcel.bytes), nccl_h::kUint8, parcel.peer, handle, stream),
+          "ncclRecv");
     }
     end_anyway.cancel();
     nccl.check(nccl.GroupEnd(), "ncclGroupEnd");
@@ -117,10 +144,10 @@ void Nccl::launch(Round& round) {
 }
 
 void Nccl::combine(Queue queue, std::span<int64_t> words, bool adds) {
-  const Library& nccl = connection_->library;
+  const nccl_h::Library& nccl = connection_->library;
   const Event combined = beside(queue, [&](NativeStream stream) {
-    nccl.check(nccl.AllReduce(words.data(), words.data(), words.size(), kInt64, adds ? kSum : kMax, connection_->handle,
-                              stream),
+    nccl.check(nccl.AllReduce(words.data(), words.data(), words.size(), nccl_h::kInt64,
+                              adds ? nccl_h::kSum : nccl_h::kMax, connection_->handle, stream),
                "ncclAllReduce");
   });
   comm_.runtime().backend.wait_event(queue, combined.get());

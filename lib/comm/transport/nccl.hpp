@@ -14,6 +14,9 @@ class Nccl final : public Transport {
 
   [[nodiscard]] int device() const { return device_; }
 
+  // Its own stream joins a capture, and until that ends serves no other work.
+  void require_free_for(Queue queue) const;
+
   [[nodiscard]] Kind kind() const override { return Kind::nccl; }
   void launch(Round& round) override;
 

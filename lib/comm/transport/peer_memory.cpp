@@ -1,5 +1,7 @@
 #include "comm/transport/peer_memory.hpp"
 
+#include "comm/mpi_state.hpp"
+
 namespace fundal::mpi {
 namespace {
 
@@ -39,7 +41,13 @@ std::shared_ptr<std::byte> open_slab(Runtime& runtime, int device, const Sharing
     best_effort([&] { runtime.waits.try_device(device); });
     best_effort([&] { runtime.backend.close_shared(device, start); });
   };
-  void* const start = runtime.pools.with_room([&] { return runtime.backend.open_shared(device, key); });
+  void* start = nullptr;
+  const auto open = [&] { start = runtime.backend.open_shared(device, key); };
+  // Memory may be short, or another communicator may hold a freed slab open that had this one's address.
+  if (failure_of(open)) {
+    runtime.pools.trim();
+    open();
+  }
   std::shared_ptr<std::byte> slab(static_cast<std::byte*>(start), close);
   known = slab;
   return slab;
