@@ -31,8 +31,11 @@ target_link_libraries(fundal-time-tiles PRIVATE fundal_bench_tools fundal_core)
 set_target_properties(fundal-time-tiles PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
 
 if(FUNDAL_HAS_MPI)
-  add_executable(fundal-bench-mpi exchanges.cpp migrations.cpp)
+  add_executable(fundal-bench-mpi
+    exchanges.cpp migrations.cpp mpi_main.cpp profiles.cpp ranks.cpp real_grids.cpp returning_early.cpp setting_up.cpp
+    slabs.cpp small_sides.cpp steps.cpp)
   target_link_libraries(fundal-bench-mpi PRIVATE fundal_bench_tools fundal_private FUNDAL::mpi_c Threads::Threads)
+  fundal_compile_by_folder(fundal-bench-mpi)
   install(TARGETS fundal-bench-mpi)
 endif()
 
@@ -47,6 +50,9 @@ foreach(backend IN LISTS FUNDAL_GPU_BACKENDS)
   fundal_gpu_sources(fundal-bench-${backend} ${backend} vendor_calls.cu)
   fundal_export_only(fundal-bench-${backend} fundal_bench_vendor_calls)
   add_dependencies(fundal-bench fundal-bench-${backend})
+  if(FUNDAL_HAS_MPI)
+    add_dependencies(fundal-bench-mpi fundal-bench-${backend})
+  endif()
   install(TARGETS fundal-bench-${backend} DESTINATION ${CMAKE_INSTALL_LIBDIR})
 endforeach()
 

@@ -1,73 +1,21 @@
-// fundal-bench-mpi: exchanges against what a program would write by hand. usage: mpirun -n RANKS fundal-bench-mpi
-#include <fundal_bindings.h>
-#include <fundal_mpi.h>
-
+// Halos and transposes against what a program would write by hand.
 #include <array>
-#include <iostream>
-#include <numeric>
 
-#include "ghost_cells.hpp"
-#include "measure.hpp"
-#include "migrations.hpp"
-#include "report.hpp"
-#include "views/global_boxes.hpp"
+#include "mpi_groups.hpp"
+#include "slabs.hpp"
 
 namespace bench {
-namespace {
 
 using namespace support;
 
-struct Ranks {
-  int own = 0;
-  int count = 0;
-};
-
-// The slowest rank's time, from a common start.
-Seconds time_together(const Action& ours, const Action& baseline, int samples) {
-  const auto together = [](const Action& action) {
-    return [&action] {
-      action();
-      MPI_Barrier(MPI_COMM_WORLD);
-    };
-  };
-  return time_calls(together(ours), together(baseline), samples);
-}
-
-int space_that_mpi_takes() {
-  int is_aware = 0;
-  must(fundal_mpi_is_gpu_aware(&is_aware));
-  return is_aware != 0 ? FUNDAL_SPACE_DEVICE : FUNDAL_SPACE_PINNED;
-}
-
-void fill(const fundal_view& view, double value) {
-  const std::array element{value, value};
-  must(fundal_fill(&view, element.data(), nullptr));
-}
-
-void require_all(const fundal_view& view, double value, const char* what) {
-  for (const int reduction : {FUNDAL_REDUCE_MIN, FUNDAL_REDUCE_MAX}) {
-    double result = 0;
-    must(fundal_reduce(&result, reduction, &view, FUNDAL_TYPE_REAL64, nullptr));
-    if (result != value) throw std::runtime_error(std::string("wrong result in ") + what);
-  }
-}
-
-// A periodic box that is split along its last axis.
-void halo(Report& report, Ranks ranks) {
-  report.begin_group("halo", "a packing batch, MPI_Isend and an unpacking batch");
+void halos(Job& job) {
+  const Ranks ranks = job.ranks;
+  job.report.begin_group("halo", "a packing batch, MPI_Isend and an unpacking batch");
   constexpr int kWidth = kGhostLayers;
   constexpr int64_t kSide = 256;
-  constexpr int64_t kPadded = kSide + 2 * kWidth;
-  const Memory memory(8 * kPadded * kPadded * kPadded * 5);
-  const fundal_view array = dense(memory.data(), 8, {kPadded, kPadded, kPadded, 5});
-
-  const std::array grid{1, 1, ranks.count};
-  const std::array periodic{1, 1, 1};
-  const std::array widths{kWidth, kWidth, kWidth};
-  MPI_Comm cart = MPI_COMM_NULL;
-  MPI_Cart_create(MPI_COMM_WORLD, 3, grid.data(), periodic.data(), 0, &cart);
-  const Owned<fundal_halo, fundal_halo_destroy> ghosts(fundal_halo_create, cart, 3, widths.data(), 0U);
-  MPI_Comm_free(&cart);
+  const Cube cube(kSide);
+  const fundal_view& array = cube.array;
+  const SlabHalo ghosts(ranks);
   must(fundal_halo_add(ghosts, &array, FUNDAL_TYPE_REAL64, 0));
 
   constexpr int kFaceBytes = 8 * kWidth * kSide * kSide * 5;
@@ -86,7 +34,7 @@ void halo(Report& report, Ranks ranks) {
       if (travels) must(fundal_batch_add(unpacking, &ghost, &in));
     }
   }
-  const std::array neighbours{(ranks.own + ranks.count - 1) % ranks.count, (ranks.own + 1) % ranks.count};
+  const std::array neighbours{ranks.previous(), ranks.next()};
   const auto by_hand = [&] {
     must(fundal_batch_run(packing, nullptr));
     if (ranks.count == 1) return;
@@ -110,22 +58,22 @@ void halo(Report& report, Ranks ranks) {
     fill(array, -1);
     fill(interior(array), ranks.own);
     action();
-    for (int axis = 0; axis < 3; ++axis) {
-      require_all(layers(array, axis, 0), axis == 2 ? neighbours[0] : ranks.own, "the halo");
-      require_all(layers(array, axis, kSide + kWidth), axis == 2 ? neighbours[1] : ranks.own, "the halo");
-    }
+    require_neighbours_in_ghosts(array, ranks);
   };
   require_right(by_hand);
   for (const auto& [name, action] : {std::pair("start and finish", added), std::pair("exchange", named)}) {
+    settle(action);
     require_right(action);
     const Seconds seconds = time_together(action, by_hand, 41);
-    report.add_time(std::string("256^3 x 5 a rank, by ") + name, seconds.ours, seconds.baseline);
+    job.report.add_time(std::string("256^3 x 5 a rank, by ") + name, seconds.ours, seconds.baseline);
   }
 }
 
 // From x(i, j, k) split along j to y(j, k, i) split along i.
-void pencils(Report& report, Ranks ranks) {
-  report.begin_group("pencils", ranks.count == 1 ? "fundal_copy" : "fundal_copy to pack, MPI_Alltoall, fundal_copy");
+void pencils(Job& job) {
+  const Ranks ranks = job.ranks;
+  job.report.begin_group("pencils",
+                         ranks.count == 1 ? "fundal_copy" : "fundal_copy to pack, MPI_Alltoall, fundal_copy");
   constexpr int64_t kSide = 512;
   const int64_t part = kSide / ranks.count;
   const int64_t first = part * ranks.own;
@@ -158,6 +106,7 @@ void pencils(Report& report, Ranks ranks) {
     must(fundal_redistribution_run(transpose, &dst, &src, FUNDAL_TYPE_COMPLEX_REAL64, nullptr));
   };
 
+  settle(ours);
   for (int peer = 0; peer < ranks.count; ++peer) fill(section(src, 0, part * peer, part), 100 * ranks.own + peer);
   for (const Action& action : {Action(ours), Action(by_hand)}) {
     fill(dst, -1);
@@ -168,100 +117,7 @@ void pencils(Report& report, Ranks ranks) {
     }
   }
   const Seconds seconds = time_together(ours, by_hand, 7);
-  report.add_time("512^3 complex(real64)", seconds.ours, seconds.baseline);
+  job.report.add_time("512^3 complex(real64)", seconds.ours, seconds.baseline);
 }
 
-// From create to the end of the first exchange.
-double seconds_to_set_up(const std::function<void(fundal_exchange)>& add_all) {
-  MPI_Barrier(MPI_COMM_WORLD);
-  return wall_seconds([&] {
-    const Owned<fundal_exchange, fundal_exchange_destroy> exchange(fundal_exchange_create, MPI_COMM_WORLD);
-    add_all(exchange);
-    must(fundal_exchange_start(exchange, nullptr));
-    must(fundal_exchange_finish(exchange, nullptr));
-  });
-}
-
-void setting_up(Report& report, Ranks ranks) {
-  report.begin_group("set-up", "ten times the time for a tenth as many");
-  const int next = (ranks.own + 1) % ranks.count;
-  const int previous = (ranks.own + ranks.count - 1) % ranks.count;
-  const Memory memory(8 * 50'000 * 6 * 6 * 6);
-
-  for (const bool index_first : {false, true}) {
-    const auto sections = [&](int blocks) {
-      const fundal_view all = index_first ? dense(memory.data(), 8, {blocks, 6, 6, 6})
-                                          : permuted(dense(memory.data(), 8, {6, 6, 6, blocks}), {3, 0, 1, 2});
-      return seconds_to_set_up([&](fundal_exchange exchange) {
-        for (int block = 0; block < blocks; ++block) {
-          const fundal_view edge = section(section(all, 0, block, 1), 1, 4, 1);
-          const fundal_view ghost = section(section(all, 0, block, 1), 1, 0, 1);
-          must(fundal_exchange_send(exchange, &edge, FUNDAL_TYPE_REAL64, next, block, nullptr, 0));
-          must(fundal_exchange_receive(exchange, &ghost, FUNDAL_TYPE_REAL64, previous, block, nullptr, 0, nullptr, 0));
-        }
-      });
-    };
-    report.add_time(index_first ? "100,000 sections, block index first" : "100,000 sections, block index last",
-                    sections(50'000), 10 * sections(5'000));
-  }
-
-  const auto positions = [&](int count) {
-    std::vector<int64_t> list(unsigned_size(count));
-    for (std::size_t k = 0; k < list.size(); ++k) list[k] = static_cast<int64_t>(k * 7919 % list.size() * 2);
-    const fundal_view nodes = dense(memory.data(), 8, {2 * count});
-    return seconds_to_set_up([&](fundal_exchange exchange) {
-      const Index index(list);
-      must(fundal_exchange_send(exchange, &nodes, FUNDAL_TYPE_REAL64, next, 0, index, 0));
-      must(
-          fundal_exchange_receive(exchange, &nodes, FUNDAL_TYPE_REAL64, previous, 0, index, 0, nullptr, FUNDAL_OP_SUM));
-    });
-  };
-  report.add_time("a million positions, summed", positions(1'000'000), 10 * positions(100'000));
-
-  const auto planning = [](int rows) {
-    constexpr int kColumns = 64;
-    fundal::Split split{{}, 3};
-    for (int number = 0; number < 2 * rows * kColumns; ++number) {
-      const fundal::GlobalBox box = fundal::pencil({4096, 4096, 4096}, {rows, kColumns}, number / 2, number % 2, false);
-      split.axes.insert(split.axes.end(), box.begin(), box.end());
-    }
-    return wall_seconds([&] {
-      if (std::ssize(fundal::shares_of(split, 70).sent) != rows)
-        throw std::runtime_error("wrong result in the planner");
-    });
-  };
-  report.add_time("one rank's part of pencils on 4,096 ranks", planning(64), 64.0 / 6 * planning(6));
-}
-
-}  // namespace
 }  // namespace bench
-
-int main(int argc, char** argv) {
-  try {
-    int local_rank = 0;
-    support::must(fundal_mpi_local_rank(&local_rank));
-    support::must(fundal_init(std::max(local_rank, 0), 0));
-    MPI_Init(&argc, &argv);
-    bench::Ranks ranks;
-    MPI_Comm_rank(MPI_COMM_WORLD, &ranks.own);
-    MPI_Comm_size(MPI_COMM_WORLD, &ranks.count);
-    if (ranks.own != 0) std::cerr.setstate(std::ios::failbit);  // one rank's progress is enough
-
-    bench::Report report;
-    bench::halo(report, ranks);
-    bench::pencils(report, ranks);
-    bench::migrations(report);
-    bench::setting_up(report, ranks);
-    if (ranks.own == 0) {
-      std::cout << "libfundal " << fundal_version() << " on " << fundal_backend_name() << ", ranks: " << ranks.count
-                << (bench::space_that_mpi_takes() == FUNDAL_SPACE_DEVICE ? "; MPI takes" : "; MPI does not take")
-                << " device memory\n";
-      report.print_table(std::cout);
-    }
-    return MPI_Finalize();
-  } catch (const std::exception& error) {
-    std::cerr.clear();
-    std::cerr << "\nfundal-bench-mpi: " << error.what() << '\n';
-    return MPI_Abort(MPI_COMM_WORLD, 1);
-  }
-}

@@ -42,22 +42,22 @@ double seconds_of_all(const Action& action) {
   });
 }
 
-void require(bool succeeded, const std::string& path) {
+void require_success(bool succeeded, const std::string& path) {
   if (!succeeded) throw std::system_error(errno, std::generic_category(), path);
 }
 
 // Each rank moves its own range of a plain file.
 void transfer_plainly(const Job& job, const Memory& host, bool is_write) {
   const int file = open(job.plain_path.c_str(), is_write ? O_WRONLY | O_CREAT : O_RDONLY, 0600);
-  require(file >= 0, job.plain_path);
+  require_success(file >= 0, job.plain_path);
   for (int64_t done = 0; done < host.size(); done += kBytesPerCall) {
     const std::size_t bytes = unsigned_size(std::min(kBytesPerCall, host.size() - done));
     const int64_t offset = job.rank * host.size() + done;
     const ssize_t moved =
         is_write ? pwrite(file, host.data() + done, bytes, offset) : pread(file, host.data() + done, bytes, offset);
-    require(std::cmp_equal(moved, bytes), job.plain_path);
+    require_success(std::cmp_equal(moved, bytes), job.plain_path);
   }
-  require(!is_write || fsync(file) == 0, job.plain_path);
+  require_success(!is_write || fsync(file) == 0, job.plain_path);
   close(file);
 }
 

@@ -5,9 +5,9 @@
 #include <charconv>
 #include <fstream>
 #include <iostream>
-#include <set>
 #include <sstream>
 
+#include "group_names.hpp"
 #include "groups.hpp"
 #include "listed_shapes.hpp"
 
@@ -49,21 +49,19 @@ constexpr std::array kGroups{Group{"shapes", listed_permutations, false},
 struct Options {
   std::string shapes_file;
   std::string csv_file;
-  std::set<std::string, std::less<>> only;
+  GroupNames only;
   int random_count = 200;
   int seed = 1;
   bool help = false;
 };
 
 std::string usage() {
-  std::string groups;
-  for (const Group& group : kGroups) (groups += ' ') += group.name;
   return "usage: fundal-bench [--shapes FILE] [--only GROUP,...] [--random COUNT] [--seed NUMBER] [--csv FILE]\n"
          "  --shapes  time these permutations, and no other group unless --only names it;\n"
          "            the columns are name,element_bytes,extents,permutation, as in cube,8,64x64x64,3x2x1,\n"
          "            or as a heading names them, with commas, semicolons or tabs\n"
          "  --only    some of:" +
-         groups +
+         names_of(kGroups) +
          "\n"
          "  --random  how many random shapes (200), drawn with --seed (1)\n"
          "  --csv     also write every row to a file\n";
@@ -77,15 +75,6 @@ int whole_number(std::string_view option, std::string_view value) {
   throw std::invalid_argument(std::string(option) + " takes a number from 0 to 1000000, not " + std::string(value));
 }
 
-void add_groups(Options& options, const char* list) {
-  std::istringstream names(list);
-  for (std::string name; std::getline(names, name, ',');) {
-    if (std::ranges::find(kGroups, name, &Group::name) == kGroups.end())
-      throw std::invalid_argument("no group is called " + name);
-    options.only.insert(name);
-  }
-}
-
 Options parse(int argc, char** argv) {
   const std::array<option, 7> known{{{"shapes", required_argument, nullptr, 's'},
                                      {"only", required_argument, nullptr, 'o'},
@@ -97,7 +86,7 @@ Options parse(int argc, char** argv) {
   Options options;
   for (int code = 0; (code = getopt_long(argc, argv, "h", known.data(), nullptr)) != -1;) {
     if (code == 's') options.shapes_file = optarg;
-    if (code == 'o') add_groups(options, optarg);
+    if (code == 'o') options.only.merge(chosen_groups(kGroups, optarg));
     if (code == 'r') options.random_count = whole_number("--random", optarg);
     if (code == 'e') options.seed = whole_number("--seed", optarg);
     if (code == 'c') options.csv_file = optarg;

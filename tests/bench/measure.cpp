@@ -94,6 +94,10 @@ void in_parallel(int64_t count, const std::function<void(int64_t, int64_t)>& wor
   work(0, count / threads);
 }
 
+void require(bool is_right, const std::string& what) {
+  if (!is_right) throw std::runtime_error("wrong result in " + what);
+}
+
 void verify(const std::string& what, const void* result, const fundal_view& expected) {
   static Bytes fetched;
   const int64_t count = element_count(expected);
@@ -111,7 +115,7 @@ void verify(const std::string& what, const void* result, const fundal_view& expe
   in_parallel(count, [&](int64_t first, int64_t end) {
     if (!check(fetched.data(), expected, first, end)) right = false;
   });
-  if (!right) throw std::runtime_error("wrong result in " + what);
+  require(right, what);
 }
 
 void scramble(void* result, int64_t bytes) {

@@ -32,6 +32,8 @@ int thread_count();
 // Cuts the numbers below `count` into a range for each thread.
 void in_parallel(int64_t count, const std::function<void(int64_t first, int64_t end)>& work);
 
+void require(bool is_right, const std::string& what);
+
 // Throws unless `result`, in any memory, holds the elements of the host view `expected` without gaps.
 void verify(const std::string& what, const void* result, const fundal_view& expected);
 

@@ -1,10 +1,7 @@
-#include "migrations.hpp"
-
-#include <fundal_mpi.h>
-
+// Particles that move between ranks.
 #include <random>
 
-#include "measure.hpp"
+#include "mpi_groups.hpp"
 
 namespace bench {
 namespace {
@@ -37,15 +34,12 @@ class RingExchange {
 
 }  // namespace
 
-void migrations(Report& report) {
-  int rank = 0;
-  int ranks = 0;
-  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-  MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-  report.begin_group("particles",
-                     ranks == 1 ? "a plain copy" : "a plain copy, and an exchange of the bytes that leave");
-  const bool is_gpu = std::string(fundal_backend_name()) != "host" && std::string(fundal_backend_name()) != "emulated";
-  const int64_t items = is_gpu ? 16 * MiB : MiB;
+void migrations(Job& job) {
+  const int rank = job.ranks.own;
+  const int ranks = job.ranks.count;
+  job.report.begin_group("particles",
+                         ranks == 1 ? "a plain copy" : "a plain copy, and an exchange of the bytes that leave");
+  const int64_t items = job.vendor != nullptr ? 16 * MiB : MiB;
 
   // Every rank has the same list, so as many arrive as leave.
   std::mt19937_64 random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp): the same in every run
@@ -76,9 +70,9 @@ void migrations(Report& report) {
       MPI_Barrier(MPI_COMM_WORLD);
     };
     const Seconds seconds = time_calls(ours, baseline);
-    report.add_time(std::to_string(items / MiB) + "M of 64 bytes, 2% " + (ranks == 1 ? "dropped" : "leaving") +
-                        (target == &source ? ", in place" : ""),
-                    seconds.ours, seconds.baseline);
+    job.report.add_time(std::to_string(items / MiB) + "M of 64 bytes, 2% " + (ranks == 1 ? "dropped" : "leaving") +
+                            (target == &source ? ", in place" : ""),
+                        seconds.ours, seconds.baseline);
   }
 }
 

@@ -1,4 +1,4 @@
-// Input for the calls that look at values.
+// Input for the calls that look at values, and what they should find in it.
 #pragma once
 
 #include <cmath>
@@ -27,5 +27,25 @@ Value* uploaded(const support::Memory& memory, const std::vector<Value>& values)
   support::must(fundal_memcpy(memory.data(), values.data(), values.size() * sizeof(Value), nullptr));
   return reinterpret_cast<Value*>(memory.data());
 }
+
+// What a plain loop finds in a host view. Its sum is not exact, but a lost element of average size would show.
+struct Expected {
+  explicit Expected(const fundal_view& view) {
+    support::for_each_element(view, 0, support::element_count(view), [&](const std::byte* element) {
+      const double value = *reinterpret_cast<const double*>(element);
+      sum += value;
+      tolerance += 1e-13L * std::abs(value);
+      minimum = std::min(minimum, value);
+      maximum = std::max(maximum, value);
+    });
+  }
+
+  [[nodiscard]] bool is_sum(double result) const { return std::abs(result - sum) <= tolerance; }
+
+  long double sum = 0;
+  long double tolerance = 0;
+  double minimum = HUGE_VAL;
+  double maximum = -HUGE_VAL;
+};
 
 }  // namespace bench

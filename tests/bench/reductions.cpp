@@ -9,30 +9,6 @@ using namespace support;
 
 namespace {
 
-void require(bool is_right, const std::string& name) {
-  if (!is_right) throw std::runtime_error("wrong result in " + name);
-}
-
-// What a plain loop finds in a host view. Its sum is not exact, but a lost element of average size would show.
-struct Expected {
-  explicit Expected(const fundal_view& view) {
-    for_each_element(view, 0, element_count(view), [&](const std::byte* element) {
-      const double value = *reinterpret_cast<const double*>(element);
-      sum += value;
-      tolerance += 1e-13L * std::abs(value);
-      minimum = std::min(minimum, value);
-      maximum = std::max(maximum, value);
-    });
-  }
-
-  [[nodiscard]] bool is_sum(double result) const { return std::abs(result - sum) <= tolerance; }
-
-  long double sum = 0;
-  long double tolerance = 0;
-  double minimum = HUGE_VAL;
-  double maximum = -HUGE_VAL;
-};
-
 // Against CUB on a dense array of as many elements. Both return their result to the host.
 void time_reductions(Bench& bench, const std::string& name, const fundal_view& view, const fundal_view& on_host,
                      bool only_sum) {

@@ -17,3 +17,8 @@ fundal_test(bench.bad_shapes COMMAND fundal-bench --shapes ${shapes}-bad.csv END
 file(WRITE ${shapes}-fraction.csv "A title\nname,element bytes,extents,permutation\na,8.5,4x4,2x1\n")
 fundal_test(bench.fraction_in_shapes COMMAND fundal-bench --shapes ${shapes}-fraction.csv ENDS fails
             PRINTS "line 3 .*8.5. is not a positive whole number")
+
+if(TARGET fundal-bench-mpi)
+  fundal_test(bench.mpi RANKS 2 COMMAND fundal-bench-mpi --only profiles PRINTS "^  512 planes .* us" "!^halo")
+  fundal_test(bench.mpi.bad_group RANKS 2 COMMAND fundal-bench-mpi --only halos ENDS fails PRINTS "1:no group is called halos")
+endif()

@@ -77,6 +77,29 @@ __global__ void ghost_kernel(BlockMesh mesh) {
   mesh.values[offset + block * mesh.strides[4]] = mesh.values[offset + across + neighbour * mesh.strides[4]];
 }
 
+__global__ void smooth_kernel(double* dst, const double* src, int side) {
+  constexpr int kGhosts = BlockMesh::kGhosts;
+  const int row = side + 2 * kGhosts;
+  const int plane = row * row;
+  int64_t rest = int64_t{blockIdx.x} * kThreads + threadIdx.x;
+  int64_t offset = 0;
+  int64_t stride = 1;
+  for (int axis = 0; axis < 3; ++axis) {
+    offset += (rest % side + kGhosts) * stride;
+    rest /= side;
+    stride *= row;
+  }
+  if (rest >= BlockMesh::kVariables) return;
+  offset += rest * stride;
+  const double* const centre = src + offset;
+  double total = 0;
+  for (int far = 1; far <= kGhosts; ++far) {
+    total += centre[-far] + centre[far] + centre[-far * row] + centre[far * row] + centre[-far * plane] +
+             centre[far * plane];
+  }
+  dst[offset] = total / (6 * kGhosts);
+}
+
 void check(fundal::vendor::Status status) {
   if (status != GPU(Success))
     throw std::runtime_error(std::string("a baseline failed: ") + GPU(GetErrorString)(status));
@@ -201,6 +224,12 @@ class Calls final : public VendorCalls {
     launch(index_first ? ghost_kernel<true, 0> : ghost_kernel<false, 0>);
     launch(index_first ? ghost_kernel<true, 1> : ghost_kernel<false, 1>);
     launch(index_first ? ghost_kernel<true, 2> : ghost_kernel<false, 2>);
+    check(GPU(GetLastError)());
+  }
+
+  void smooth(double* dst, const double* src, int side, void* stream) override {
+    const unsigned blocks = blocks_for(std::size_t{BlockMesh::kVariables} * side * side * side);
+    smooth_kernel<<<blocks, kThreads, 0, on(stream)>>>(dst, src, side);
     check(GPU(GetLastError)());
   }
 

@@ -62,6 +62,9 @@ class VendorCalls {
   // What a solver would write: a thread for each ghost cell, in the order of memory.
   virtual void fill_ghost_cells(const BlockMesh& mesh, void* stream) = 0;
 
+  // For each cell of five cubes that have three ghost layers, the mean of the 18 nearest cells along the axes.
+  virtual void smooth(double* dst, const double* src, int side, void* stream) = 0;
+
   // Adds 1 to every byte, and takes longer the more rounds it is given.
   virtual void increment(void* bytes, std::size_t count, int rounds, void* stream) = 0;
 
