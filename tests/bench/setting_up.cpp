@@ -36,7 +36,8 @@ void setting_up(Job& job) {
           const fundal_view edge = section(section(all, 0, block, 1), 1, 4, 1);
           const fundal_view ghost = section(section(all, 0, block, 1), 1, 0, 1);
           must(fundal_exchange_send(exchange, &edge, FUNDAL_TYPE_REAL64, next, block, nullptr, 0));
-          must(fundal_exchange_receive(exchange, &ghost, FUNDAL_TYPE_REAL64, previous, block, nullptr, 0, nullptr, 0));
+          must(fundal_exchange_receive(exchange, &ghost, FUNDAL_TYPE_REAL64, previous, block, nullptr, 0, nullptr,
+                                       FUNDAL_OP_REPLACE));
         }
       });
     };
