@@ -81,6 +81,15 @@ endif()
 if(FUNDAL_HAS_MPI_MODULES)
   fundal_fortran_program(ring SOURCES ring.f90 LINK FUNDAL::mpi)
   fundal_test(example.ring ${everywhere} RANKS 3 COMMAND ring PRINTS "the ring is closed")
+  fundal_fortran_program(grids SOURCES grids.f90 LINK FUNDAL::mpi)
+  foreach(ranks IN ITEMS 1 4)
+    fundal_test(example.grids.${ranks} ${everywhere} RANKS ${ranks} COMMAND grids)
+  endforeach()
+endif()
+
+if(FUNDAL_HAS_MPI_MODULES AND FUNDAL_HAS_IO AND MPI_Fortran_HAVE_F08_MODULE)
+  fundal_fortran_program(channel SOURCES channel/physics.f90 channel/plumbing.f90 channel/channel.f90
+                         LINK FUNDAL::openacc FUNDAL::mpi FUNDAL::io)
 endif()
 
 function(poisson_example fft backend library)

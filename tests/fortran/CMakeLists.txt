@@ -147,6 +147,11 @@ foreach(ranks IN ITEMS 1 2 4)
 endforeach()
 fundal_test(mpi.halo.staged RANKS 2 COMMAND halo_test ENV FUNDAL_GPU_AWARE_MPI=off)
 
+fundal_fortran_program(grids_test SOURCES grids.f90 LINK checks FUNDAL::mpi)
+foreach(ranks IN ITEMS 1 2 4)
+  fundal_test(mpi.grids.${ranks} ${everywhere} RANKS ${ranks} COMMAND grids_test)
+endforeach()
+
 fundal_fortran_program(exchange_test SOURCES exchange.f90 LINK checks FUNDAL::mpi)
 foreach(ranks IN ITEMS 1 3)
   fundal_test(mpi.fortran.${ranks} ${everywhere} RANKS ${ranks} COMMAND exchange_test)

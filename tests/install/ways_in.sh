@@ -34,6 +34,12 @@ with_cmake() {
   build/permute
 }
 
+has_channel() {
+  [ -x "$build_dir/bin/channel" ] && return
+  echo "skipped the channel, which needs MPI and HDF5"
+  return 1
+}
+
 way_pkg_config() {
   install_and_move
   make_and_run permute howto mixed heat_openmp heat_openacc kernel_heap neko_user
@@ -69,9 +75,10 @@ way_fetch_content() {
   git -C "$work/repository" init --quiet --initial-branch main
   git -C "$work/repository" add .
   git -C "$work/repository" -c user.name=test -c user.email=test@localhost commit --quiet --message libfundal
-  with_cmake -DFUNDAL_URL="file://$work/repository" -DMORE_LANGUAGES=Fortran -DCMAKE_BUILD_TYPE=Debug \
-    -DFUNDAL_CUDA=OFF -DFUNDAL_HIP=OFF -DFUNDAL_MPI=OFF -DFUNDAL_IO=OFF
+  with_cmake -DFUNDAL_URL="file://$work/repository" -DMORE_LANGUAGES=Fortran -DCMAKE_BUILD_TYPE=Unoptimised \
+    -DFUNDAL_CUDA=OFF -DFUNDAL_HIP=OFF
   build/howto
+  if has_channel; then build/channel_solver 8 5; fi
 }
 
 way_packages() {
@@ -90,6 +97,10 @@ way_packages() {
   rm -r permute howto "$work/tarball"
   use_prefix "$work/deb/usr"
   make_and_run permute howto
+  if has_channel; then
+    make channel_solver
+    ./channel_solver 8 5
+  fi
 }
 
 # For compilers that have no modules installed.
@@ -111,12 +122,13 @@ way_plain_sources() {
 
 way_exports() {
   install_and_move
-  nm --dynamic --defined-only --format=just-symbols "$libdir/libfundal.so" | sort >exported
+  nm --dynamic --defined-only --format=just-symbols --without-symbol-versions "$libdir/libfundal.so" |
+    grep -vE '^(_Z[A-Z]*6fundal|FUNDAL_)' | sort >exported
   cat "$prefix"/include/fundal{,_bindings}.h | grep -v ^typedef |
     sed -nE 's/^[a-z][a-z0-9_* ]+ (fundal_[a-z_]+)[(;].*/\1/p' | sort >declared
   diff declared exported
   readelf --dynamic "$libdir/libfundal.so" | grep -E 'SONAME|NEEDED' | tee linked
-  grep -F libfundal.so.1 linked
+  grep -F libfundal.so.2 linked
   if grep -E 'cuda|hip|fortran|gomp|hdf5|mpi|fmt|spdlog' linked; then exit 1; fi
 }
 

@@ -41,7 +41,14 @@ if(TARGET flow_openmp)
   fundal_test(example.flow.paraview ENV ${FUNDAL_MPI_ENVIRONMENT} PYTHONDONTWRITEBYTECODE=1 LABELS mpi loops viewer
     COMMAND ${with_modules} h5py,vtkmodules.vtkIOXdmf3 ${flow_test} $<TARGET_FILE:flow_openacc> --viewer)
 endif()
+if(TARGET channel)
+  foreach(check IN ITEMS ranks restart order)
+    fundal_test(example.channel.${check} ON ${FUNDAL_LOOP_BACKENDS} ENV ${FUNDAL_MPI_ENVIRONMENT} LABELS mpi loops
+      COMMAND ${with_modules} h5py ${CMAKE_CURRENT_SOURCE_DIR}/channel_test.py ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG}
+              $<TARGET_FILE:channel> ${check})
+  endforeach()
+endif()
 
 get_directory_property(tests TESTS)
-list(FILTER tests INCLUDE REGEX "h5py|paraview|kill|flow.open")
+list(FILTER tests INCLUDE REGEX "h5py|paraview|kill|flow.open|channel")
 set_tests_properties(${tests} PROPERTIES SKIP_RETURN_CODE 77)

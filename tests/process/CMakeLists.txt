@@ -34,6 +34,7 @@ if(FUNDAL_HAS_MPI)
 endif()
 
 fundal_test(docs COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/docs_test.py ${PROJECT_SOURCE_DIR})
+fundal_test(example.plumbing COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/plumbing_test.py ${PROJECT_SOURCE_DIR})
 if(FUNDAL_HAS_FORTRAN)
   fundal_test(interface
               COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/interface_test.py ${PROJECT_SOURCE_DIR} ${FUNDAL_FYPP})

@@ -67,10 +67,7 @@ void Direct::collect(Round& round, Parcel& parcel) {
 
 void Direct::conclude(Round& round) {
   Address address = round.address(Subject::receipt);
-  if (const auto loan = loans_.find(address); loan != loans_.end()) {
-    loan->second.is_over_here = true;
-    loan->second.spans_calls = round.spans_calls();
-  }
+  if (const auto loan = loans_.find(address); loan != loans_.end()) loan->second.is_over_here = true;
 
   const auto is_ours = [&](const Parcel& parcel) { return parcel.transport == this; };
   if (std::ranges::none_of(round.incoming(), is_ours)) return;
@@ -95,11 +92,8 @@ void Direct::read_receipts() {
   }
 }
 
-bool Direct::awaits_receipts(int64_t member) const {
-  return std::ranges::any_of(loans_, [&](const auto& entry) {
-    const auto& [address, loan] = entry;
-    return loan.is_over_here && (!loan.spans_calls || address.owner == member);
-  });
+bool Direct::awaits_receipts() const {
+  return std::ranges::any_of(loans_, [](const auto& loan) { return loan.second.is_over_here; });
 }
 
 }  // namespace fundal::mpi

@@ -30,8 +30,8 @@ class Direct final : public Transport {
 
   void read_receipts();
 
-  // Whether a buffer is on loan that peers will return before they need anything of this member's next call.
-  [[nodiscard]] bool awaits_receipts(int64_t member) const;
+  // Whether a round that is over on this rank has a buffer out on loan.
+  [[nodiscard]] bool awaits_receipts() const;
   void forget_loans() { loans_.clear(); }
 
   // Closes the peers' buffers, as far as no round is using them.
@@ -42,7 +42,6 @@ class Direct final : public Transport {
     std::shared_ptr<Buffers::Lease> lease;
     int borrowers = 0;
     bool is_over_here = false;
-    bool spans_calls = false;  // so a peer may call other members before it finishes
   };
 
   struct Borrowed {

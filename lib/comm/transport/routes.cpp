@@ -76,8 +76,8 @@ void Routes::read_receipts() {
   if (direct_) direct_->read_receipts();
 }
 
-void Routes::await_receipts(int64_t member) {
-  comm_.wait_until([&] { return !direct_ || !direct_->awaits_receipts(member) || comm_.failures().is_broken(); });
+void Routes::await_receipts() {
+  comm_.wait_until([&] { return !direct_ || !direct_->awaits_receipts() || comm_.failures().is_broken(); });
 }
 
 void Routes::forget_loans() {

@@ -29,7 +29,7 @@ class Routes {
 
   // The direct route's loans; see there.
   void read_receipts();
-  void await_receipts(int64_t member = 0);
+  void await_receipts();
   void forget_loans();
   void stop_reading();
 

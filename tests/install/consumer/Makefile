@@ -24,3 +24,5 @@ mesh_diffusion: mesh_diffusion.c
 	$(CC) -std=c99 $^ $(call flags,fundal-mpi) -lm -o $@
 flow_solver: flow/euler.F90 flow/flow.f90
 	$(FC) $^ $(call flags,fundal-openmp fundal-mpi fundal-io) -o $@
+channel_solver: channel/physics.f90 channel/plumbing.f90 channel/channel.f90
+	$(FC) $^ $(call flags,fundal-openacc fundal-mpi fundal-io) -o $@
