@@ -38,7 +38,7 @@ void Member::leave() {
 
   // After the last member a peer may free the communicator, and with it the events and buffers that this rank has open.
   comm_->together([&] {
-    comm_->routes().await_receipts(id_);
+    comm_->routes().await_receipts();
     if (comm_->failures().member_count() > 1) return;
     comm_->routes().stop_reading();
     comm_->buffers().release_idle();

@@ -110,7 +110,7 @@ void Round::take_buffer(Parcels parcels, Place place, OptionalStream first_user)
   } else {
     // Not for a header that has come in during a wait, when the round is under way already.
     const bool may_wait = place.space == Space::device && !comm().rounds().contains(this);
-    if (may_wait && !comm().buffers().has_room(place, bytes)) comm().routes().await_receipts(address_.owner);
+    if (may_wait && !comm().buffers().has_room(place, bytes)) comm().routes().await_receipts();
     memory = leases_.emplace_back(comm().buffers().take(place, bytes, first_user));
     next = leases_.back()->data();
   }

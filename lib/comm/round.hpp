@@ -60,7 +60,6 @@ class Round {
 
   [[nodiscard]] Comm& comm() const { return member_.comm(); }
   [[nodiscard]] bool waits() const { return timing_.waits; }
-  [[nodiscard]] bool spans_calls() const { return address_.number != member_.address(Subject::header).number; }
   [[nodiscard]] const std::string& description() const { return traffic_.description; }
   [[nodiscard]] Address address(Subject subject) const;
   void send_header(const Parcel& parcel, const Words& details);

@@ -184,7 +184,9 @@ class Reducer::Work {
     if (words_) {
       call_.launch(ends_, [&](const Runner& runner) { reduce_to_words(runner, chunk, *words_, true); });
       const int64_t count = element_count(results) * words_per_result(method_);
-      if (combiner_) combiner_(call_, words_->section(0, 0, count), method_.adds());
+      results_combined_ += element_count(results);
+      const bool is_last = results_combined_ == element_count(job_.dst.view);
+      if (combiner_) combiner_(call_, words_->section(0, 0, count), method_.adds(), is_last);
       call_.launch(ends_, [&](const Runner& runner) { finish(runner, addressed(runner), *words_); }, when);
     } else {
       call_.launch(ends_, [&](const Runner& runner) { reduce_to_results(runner, chunk, addressed(runner)); }, when);
@@ -307,6 +309,7 @@ class Reducer::Work {
   Reduction job_;
   const Combiner& combiner_;
   Method method_;
+  int64_t results_combined_ = 0;
 
   Endpoints ends_;
   bool is_on_gpu_ = false;

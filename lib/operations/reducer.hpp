@@ -10,8 +10,8 @@ namespace fundal {
 
 // Combines unrounded results with those of other ranks, in place and in the order of the call's stream. `words` is a
 // dense list of int64, in the kind of memory that the work is done in. They combine one by one: by wrapping addition if
-// `adds`, and otherwise by taking the larger.
-using Combiner = std::function<void(Submission& call, const Operand& words, bool adds)>;
+// `adds`, and otherwise by taking the larger. `is_last` says that no more chunks follow.
+using Combiner = std::function<void(Submission& call, const Operand& words, bool adds, bool is_last)>;
 
 struct Processor;
 

@@ -168,7 +168,7 @@ TEST_CASE("A graph refuses to run over an array that has been freed", "[graph]")
   expect_ok(set_bytes(doomed->data(), 100, 1, stream));
   expect_ok(fundal_graph_end(&graph, stream));
   doomed.reset();
-  expect_failure(fundal_graph_run(graph, stream), 103, {"doomed", "freed since the graph"});
+  expect_failure(fundal_graph_run(graph, stream), 103, {"doomed", "freed, resized or replaced since the graph"});
   expect_ok(fundal_graph_destroy(graph));
   expect_failure(fundal_graph_run(graph, stream), 108, {"destroyed"});
 }

@@ -137,13 +137,19 @@ contains
       call halo%exchange(grown)
       call check_ghosts(grown, 100*k + previous, 100*k + next, 'exchange, with a new shape or address')
     end do
-    call halo%exchange(grown(:merge(2, 5, me == 0)), ierr=ierr)
-    call check_refused(ierr, 108, 'dev_halo%exchange|on rank 0|thinner')
+    call mpih%barrier()
+    call halo%exchange(grown(:1), ierr=ierr)
+    call check_refused(ierr, 108, 'dev_halo%exchange|no room')
 
     if (mpih%procs_number > 1) then
-      if (me == 0) call halo%exchange(reals, ierr=ierr)
-      if (me /= 0) call halo%exchange(grown, ierr=ierr)
+      do
+        if (me == 0) call halo%exchange(reals, ierr=ierr)
+        if (me /= 0) call halo%exchange(grown, ierr=ierr)
+        if (ierr /= 0) exit
+      end do
       call check_refused(ierr, 107, 'real32|int32')
+      call halo%destroy()
+      call halo%create(ring, [1])
     end if
 
     call dev_alloc(a, [6], init_value=me)
@@ -172,6 +178,17 @@ contains
     call halo%start()
     call halo%finish()
     call check_ghosts(a, 10 + previous, 10 + next, 'an array that was replaced')
+
+    call dev_free(b)
+    call dev_alloc(b, [6], init_value=0)
+    call halo%add(b)
+    call dev_free(b)
+    call dev_sync()
+    call dev_alloc(b, [6], init_value=me) ! at the same address
+    call halo%add(b)
+    call halo%remove(b)
+    call halo%start(ierr=ierr)
+    call check_refused(ierr, 103, 'freed')
     call halo%destroy()
     call dev_free(a)
     call dev_free(b)

@@ -115,13 +115,13 @@ contains
     call check(ierr /= 0, 'a negative width')
     call ghosts%create(grid, [2])
 
-    call dev_alloc_replace(bad, [merge(5, 6, culprit), 3])
+    call dev_alloc_replace(bad, [merge(3, 6, culprit), 3])
     call ghosts%add(bad, ierr=ierr)
-    call check_refused(ierr, 108, 'dev_halo%add|[5,3]|thinner')
+    call check_refused(ierr, 108, 'dev_halo%add|[3,3]|no room for 2 ghost layers')
     if (mpih%procs_number > 1) then
       call dev_alloc_replace(bad, [6, merge(4, 3, culprit)])
       call ghosts%add(bad, ierr=ierr)
-      call check_refused(ierr, 107, '[2,3]|[2,4]')
+      call check_refused(ierr, 107, '[6,3]|[6,4]|dimension 2')
     end if
     call dev_free(bad)
 
@@ -132,11 +132,14 @@ contains
     call ghosts%start()
     call ghosts%finish()
 
+    call mpih%barrier()
     if (culprit) call dev_free(good)
-    call ghosts%start(ierr=ierr)
-    call check(ierr == merge(103, 0, culprit), 'a freed array')
-    call ghosts%finish(ierr=ierr)
-    if (mpih%myrank == 0 .and. .not. culprit) call check_refused(ierr, 106, 'could not send')
+    do
+      call ghosts%start(ierr=ierr)
+      if (ierr == 0) call ghosts%finish(ierr=ierr)
+      if (ierr /= 0) exit
+    end do
+    call check_refused(ierr, 103, '"good"|freed')
     call ghosts%destroy()
     call dev_free(good)
     call MPI_Comm_free(grid)

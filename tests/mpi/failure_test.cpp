@@ -90,6 +90,12 @@ TEST_CASE("A rank that gives up after a refused send does not strand those that 
   }
 }
 
+TEST_CASE("A rank that destroys an exchange does not strand those that start it") {
+  const Job job;
+  const Exchange exchange;
+  if (!job.is_last()) expect_failure(fundal_exchange_start(exchange, nullptr), 108, {"before its first start"});
+}
+
 TEST_CASE("Stale handles, and calls out of turn, are refused") {
   const Job job;
   fundal_exchange exchange = nullptr;

@@ -111,6 +111,7 @@ inline void expect_all(const fundal_view& view, double value) {
 
 // Repeats a step until it fails, as a solver's loop would, which it must on every rank.
 inline fundal_status first_failure(const std::function<fundal_status()>& step) {
+  MPI_Barrier(MPI_COMM_WORLD);  // or the failure could reach a slow rank in an earlier call
   fundal_status status = step();
   while (status == FUNDAL_SUCCESS) status = step();
   return status;

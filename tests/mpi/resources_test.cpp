@@ -89,6 +89,24 @@ TEST_CASE("Idle buffers do not grow with the plans, and trimming takes them") {
   expect_all(dense(memory.data() + MiB, 8, {MiB / 8}), job.previous());
 }
 
+TEST_CASE("Ranks may finish at different points, also where the buffers must grow") {
+  const Job job;
+  const Cartesian ring({job.size}, {1});
+  const RingHalo early(ring.comm);
+  const RingHalo late(ring.comm);
+  const Cells small;
+  const Cells large(4, "large", 5);
+  for (const Cells* cells : {&small, &large}) cells->expect_working(job, cells == &small ? early : late);
+  must(fundal_pool_trim());
+  fill_with(small.view, job.rank);
+  const fundal_halo_field field = small.field();
+  expect_ok(fundal_halo_start_with(early, &field, 0, nullptr));
+  if (job.rank == 0) expect_ok(fundal_halo_finish_with(early, &small.view, FUNDAL_TYPE_REAL64, 0, nullptr));
+  large.expect_working(job, late);
+  if (job.rank != 0) expect_ok(fundal_halo_finish_with(early, &small.view, FUNDAL_TYPE_REAL64, 0, nullptr));
+  small.expect_right_ghosts(job, 0);
+}
+
 TEST_CASE("Arrays of hundreds of shapes take turns on one halo") {
   const Job job;
   const Cartesian ring({job.size}, {1});

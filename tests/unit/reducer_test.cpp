@@ -4,15 +4,16 @@
 #include "runtime/runtime.hpp"
 #include "support/arenas.hpp"
 
-using namespace support;
-
+// Apart from the other unit tests, which use the library's names and not these.
+namespace support {
 namespace {
 
 using Chunks = std::vector<std::vector<int64_t>>;
 
 // Adds a rank's words to those of the ranks before it, so that the last gets the whole result.
 fundal::Combiner after_earlier_ranks(Chunks& totals) {
-  return [&totals, chunk = std::size_t{0}](fundal::Submission& call, const fundal::Operand& words, bool adds) mutable {
+  return [&totals, chunk = std::size_t{0}](fundal::Submission& call, const fundal::Operand& words, bool adds,
+                                           bool) mutable {
     std::vector<int64_t> own(unsigned_size(words.view.extent[0]));
     const fundal::Operand on_host{{}, dense(own.data(), 8, {std::ssize(own)}), FUNDAL_TYPE_INT64};
     call.copy(on_host, words);
@@ -101,3 +102,5 @@ TEST_CASE("A box outside the destination is refused before any rank is asked") {
   reduce_from(1);
   REQUIRE(results == std::vector<double>{0, 1, 1, 1, 1});
 }
+
+}  // namespace support

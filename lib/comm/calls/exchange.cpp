@@ -39,7 +39,7 @@ Exchange::Item Exchange::checked(Submission& call, const Request& request) const
 }
 
 void Exchange::add(const Request& request) {
-  refusal_ = failure_of([&] {
+  const std::optional<Error> failure = failure_of([&] {
     Submission::run(services(), std::nullopt, [&](Submission& call) {
       Item item = checked(call, request);
       has_requests_ = true;
@@ -48,12 +48,14 @@ void Exchange::add(const Request& request) {
       items_.push_back(std::move(item));
     });
   });
-  if (refusal_) throw Error(*refusal_);
+  if (!failure) return;
+  excuse_ = *failure;
+  throw Error(*failure);
 }
 
-// A rank that leaves because its last request was refused will not join the first start.
+// Other ranks may be waiting in the first start, which this one will now never join.
 void Exchange::excuse() {
-  if (refusal_ && !layout_) failure_of([&] { call([&] { throw Error(*refusal_); }); });
+  if (!layout_) failure_of([&] { call([&] { throw Error(excuse_); }); });
 }
 
 Pattern Exchange::pattern(const Placing& placing) const {

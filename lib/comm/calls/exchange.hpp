@@ -56,7 +56,7 @@ class Exchange final : public Member {
   std::vector<Item> items_;
   KeptArrays arrays_;
   bool has_requests_ = false;  // also for MPI_PROC_NULL, which makes no item
-  std::optional<Error> refusal_;
+  Error excuse_{FUNDAL_ERR_INVALID_ARGUMENT, "the exchange is being destroyed before its first start"};
 
   std::optional<Layout> layout_;  // from the first start
   std::shared_ptr<const Phases> phases_;

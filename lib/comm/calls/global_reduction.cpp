@@ -17,7 +17,7 @@ class GlobalReduction {
       Submission::run(runtime_.services, runtime_.streams.find(ordering.stream),
                       [&](Submission& call) { reduce(call, make(call), ordering.may_return_early()); });
     });
-    if (!has_voted_) vote({failure});
+    if (owes_vote_) vote({failure});
     if (failure) throw Error(*failure);
   }
 
@@ -29,7 +29,8 @@ class GlobalReduction {
     if (comm_.size() > 1) {
       choices_ = text("op={} on {}, into shape {}", constant_text(reduction.op), reduction.type.name,
                       shape_text(reduction.dst.view));
-      combiner = [&](Submission& within, const Operand& words, bool adds) {
+      combiner = [&](Submission& within, const Operand& words, bool adds, bool is_last) {
+        has_more_chunks_ = !is_last;
         nccl_ != nullptr ? combine_by_nccl(within, words, adds) : combine_by_letters(within, words, adds);
       };
     }
@@ -63,16 +64,18 @@ class GlobalReduction {
   }
 
   void vote(Ballot ballot) {
-    has_voted_ = true;
+    owes_vote_ = false;  // one that fails ends the call on every rank
     ballot.choices = choices_;
     comm_.vote(ballot);
+    owes_vote_ = has_more_chunks_;
   }
 
   Comm& comm_;
   Runtime& runtime_;
   Nccl* nccl_ = comm_.routes().nccl();
   std::string choices_;
-  bool has_voted_ = false;
+  bool owes_vote_ = true;
+  bool has_more_chunks_ = false;
 };
 
 }  // namespace

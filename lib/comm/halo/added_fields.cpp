@@ -36,9 +36,14 @@ int64_t AddedFields::oldest_freed() {
   return kNone;
 }
 
-int64_t AddedFields::oldest_at(const void* named) const {
-  const auto found = by_address_.lower_bound({named, 0});
-  return found != by_address_.end() && found->first == named ? found->second : kNone;
+// A new array may have the address of one that has been freed, and is then the one that is meant.
+int64_t AddedFields::oldest_at(const void* named) {
+  int64_t oldest = kNone;
+  for (auto at = by_address_.lower_bound({named, 0}); at != by_address_.end() && at->first == named; ++at) {
+    if (!arrays_.freed().contains(serial_of(entries_.at(at->second).field.array))) return at->second;
+    oldest = std::min(oldest, at->second);
+  }
+  return oldest;
 }
 
 // A rank whose array is empty or has gone cannot name it, and follows those that can.

@@ -32,7 +32,7 @@ class AddedFields {
   static void for_each_array(Field& field, const std::function<void(const void* named, Operand& array)>& action);
 
   [[nodiscard]] int64_t oldest_freed();
-  [[nodiscard]] int64_t oldest_at(const void* named) const;
+  [[nodiscard]] int64_t oldest_at(const void* named);
   void require_live_planes();
   void plan();
 

@@ -76,8 +76,13 @@ void Routes::read_receipts() {
   if (direct_) direct_->read_receipts();
 }
 
+// Waiting only saves memory. It must end, since a peer may put off its finish until this rank has made another call.
 void Routes::await_receipts() {
-  comm_.wait_until([&] { return !direct_ || !direct_->awaits_receipts() || comm_.failures().is_broken(); });
+  using Clock = std::chrono::steady_clock;
+  const Clock::time_point deadline = Clock::now() + std::chrono::seconds(2);
+  comm_.wait_until([&] {
+    return !direct_ || !direct_->awaits_receipts() || comm_.failures().is_broken() || Clock::now() > deadline;
+  });
 }
 
 void Routes::forget_loans() {
