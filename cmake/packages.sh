@@ -33,7 +33,8 @@ install_packages() {
   for package in "$@"; do is_installed "$package" || missing+=("$package"); done
   [ "${#missing[@]}" -gt 0 ] || return 0
   if ! can_install; then
-    echo "These are missing, and cannot be installed without root: ${missing[*]}. Going on with what is there."
+    echo "These are missing, and cannot be installed without root: ${missing[*]}."
+    [ "${CI:-}" != true ] # elsewhere, go on with what is there
     return
   fi
   echo "Installing: ${missing[*]}"
@@ -57,8 +58,8 @@ install_packages_if_offered() {
   install_packages "${offered[@]}"
 }
 
-# For the builds that are configured from here on.
+# For the builds that are configured from here on. With relative paths, sibling folders share what they compile alike.
 use_ccache() {
   command -v ccache >/dev/null || return 0
-  export CMAKE_C_COMPILER_LAUNCHER=ccache CMAKE_CXX_COMPILER_LAUNCHER=ccache
+  export CMAKE_C_COMPILER_LAUNCHER=ccache CMAKE_CXX_COMPILER_LAUNCHER=ccache CCACHE_BASEDIR=$PWD
 }

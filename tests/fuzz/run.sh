@@ -6,7 +6,8 @@ root=$(cd "$(dirname "$0")/../.." && pwd)
 mkdir -p "$1"
 cd "$1"
 
-sources=("$root"/tests/fuzz/fuzz_target.cpp "$root"/lib/base/{settings,spelling,text}.cpp "$root"/lib/transfer/planner.cpp
+sources=("$root"/tests/fuzz/fuzz_target.cpp "$root"/lib/base/{constants,text}.cpp "$root"/lib/config/*.cpp
+  "$root"/lib/transfer/planner.cpp
   "$root"/lib/views/*.cpp "$root"/lib/kernels/transpose/*.cpp)
 flags=(-std=c++20 -O1 -g '-fsanitize=fuzzer,address,undefined' -fno-sanitize-recover=all)
 printf '%s\0' "${sources[@]}" | xargs -0 -n1 -P"$(nproc)" clang++-19 "${flags[@]}" -I"$root/include" -I"$root/lib" -c
