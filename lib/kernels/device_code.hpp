@@ -13,6 +13,7 @@
 #ifndef FUNDAL_DEVICE
 #define FUNDAL_DEVICE inline
 #define FUNDAL_UNROLL
+#define FUNDAL_KEEP_ROLLED
 #endif
 
 namespace fundal {

@@ -26,7 +26,7 @@
 //   tally(number)        see reduce/tally.hpp
 //   reach(address)       the address to use for memory outside the block
 //   prefetch(address)    a hint to bring that sector into the cache
-//   fetch_chunk(to, from, bytes), wait_for_chunks()   copies into shared memory, in the background if the GPU can
+//   fetch_chunk(to, from), wait_for_chunks()   copies into shared memory, in the background if the GPU can
 #pragma once
 
 #include <variant>

@@ -74,6 +74,21 @@ Seconds time_launches(const Stream& stream, const Action& ours, const Action& ba
   return alternate(5, sample, ours, baseline);
 }
 
+Seconds time_in_graphs(const Stream& stream, const Action& ours, const Action& baseline) {
+  constexpr int kCallsPerGraph = 20;
+  const auto capture = [&](const Action& action) {
+    must(fundal_graph_begin(stream));
+    for (int k = 0; k < kCallsPerGraph; ++k) action();
+    return Graph(stream);
+  };
+  const Graph our_graph = capture(ours);
+  const Graph baseline_graph = capture(baseline);
+  const Seconds seconds = time_launches(
+      stream, [&] { must(fundal_graph_run(our_graph, stream)); },
+      [&] { must(fundal_graph_run(baseline_graph, stream)); });
+  return {seconds.ours / kCallsPerGraph, seconds.baseline / kCallsPerGraph};
+}
+
 int thread_count() {
   static const int count = [] {
     int threads = 1;

@@ -26,6 +26,9 @@ Seconds time_calls(const Action& ours, const Action& baseline, int samples = 9, 
 // The same for work that the calls put on a stream back to back, timed by events.
 Seconds time_launches(const support::Stream& stream, const Action& ours, const Action& baseline);
 
+// The same with the calls captured in a graph, so that the CPU's rate of launches plays no part.
+Seconds time_in_graphs(const support::Stream& stream, const Action& ours, const Action& baseline);
+
 // As many as the library uses for a copy.
 int thread_count();
 

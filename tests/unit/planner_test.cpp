@@ -33,12 +33,21 @@ TEST_CASE("Transposes get the tile kernel, and long shared runs do not") {
   CHECK(std::get<TilePlan>(odd).row_alignment == 32);
 }
 
+TEST_CASE("An array that fits the GPU's cache gets tiles that keep every multiprocessor equally busy") {
+  const auto tiles = [](int64_t size, const support::Extents& extents, const std::vector<int>& perm) {
+    return std::get<TilePlan>(plan_kernel(permutation(size, extents, perm), Side::dst, 32)).tiles;
+  };
+  CHECK(tiles(1, {841, 1507}, {1, 0}) > 132);
+  const int cube = tiles(8, {96, 96, 96}, {1, 2, 0});
+  CHECK((cube <= 4 * 132 || cube > 6 * 132));
+}
+
 TEST_CASE("The cache keeps the latest plans, and makes the others again") {
   PlanCache cache;
   const auto plan_for = [&](int64_t extent) {
     const StridedCopy copy = permutation(int64_t{1} << extent % 5, {extent, 7, 333}, {2, 1, 0});
     const auto plan = std::get<TilePlan>(cache.plan(copy, Side::dst, 32));
-    REQUIRE(plan.src_end == copy.bytes());
+    REQUIRE(plan.edge_chunks[1] == copy.bytes() / kChunkBytes * kChunkBytes);
     REQUIRE(plan.buffer_bytes <= 48 * KiB);
   };
   for (int64_t extent = 100; extent < 1000; ++extent) plan_for(extent);

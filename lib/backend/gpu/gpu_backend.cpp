@@ -259,8 +259,7 @@ class GpuBackend final : public Backend, private Engine {
   void launch(Launch launch, const Kernel& kernel) override {
     const auto scope = on(launch.queue.device);
     const int most_at_once = launch.crosses_bus ? devices_.multiprocessors(launch.queue.device) : kMostBlocks;
-    // Not every CUDA 12 can capture such a launch.
-    const bool may_start_early = launch.queue.capture == 0 && devices_.can_start_early(launch.queue.device);
+    const bool may_start_early = devices_.can_start_early(launch.queue.device);
     check(launch_kernel(kernel, stream_of(launch.queue), most_at_once, may_start_early), "launching a kernel");
   }
 

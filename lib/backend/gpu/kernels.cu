@@ -71,10 +71,7 @@ struct GpuBlock {
     return address;
   }
 
-  __device__ static void fetch_chunk(std::byte* to, const std::byte* from, int bytes) {
-    vendor::fetch_chunk(to, from, bytes);
-  }
-
+  __device__ static void fetch_chunk(std::byte* to, const std::byte* from) { vendor::fetch_chunk(to, from); }
   __device__ static void wait_for_chunks() { vendor::wait_for_chunks(); }
   __device__ static void prefetch(const std::byte* address) { vendor::prefetch(address); }
 };
@@ -92,7 +89,6 @@ constexpr int kBlocksAtOnce<SomeKernel> = SomeKernel::kBlocksAtOnce;
 template <class SomeKernel, int kForm>
 __global__ void __launch_bounds__(kBlockThreads, kBlocksAtOnce<SomeKernel>)
     entry(const FUNDAL_IN_PLACE SomeKernel kernel, int blocks, bool shares_memory) {
-  if (StartsEarly<SomeKernel>) vendor::let_next_kernel_start();
   for (unsigned number = blockIdx.x; number < static_cast<unsigned>(blocks); number += gridDim.x) {
     if (shares_memory && number != blockIdx.x) __syncthreads();
     kernel.template run<kForm>(GpuBlock{}, static_cast<int>(number));

@@ -31,8 +31,10 @@
 #define FUNDAL_DEVICE __host__ __device__ inline __attribute__((always_inline))
 #if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
 #define FUNDAL_UNROLL _Pragma("unroll")
+#define FUNDAL_KEEP_ROLLED _Pragma("unroll 1")  // for a loop of few rounds, where unrolling costs more than it saves
 #else
 #define FUNDAL_UNROLL
+#define FUNDAL_KEEP_ROLLED
 #endif
 
 // Lets a kernel index its plan where it lies, without a private copy for each thread.
@@ -44,11 +46,11 @@
 
 namespace fundal::vendor {
 
-// Starts a copy of the first `bytes` of an aligned 16 into shared memory.
-__device__ inline void fetch_chunk(std::byte* shared, const std::byte* global, [[maybe_unused]] int bytes) {
+// Starts a copy of 16 aligned bytes into shared memory.
+__device__ inline void fetch_chunk(std::byte* shared, const std::byte* global) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
-  asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(unsigned(__cvta_generic_to_shared(shared))),
-               "l"(global), "r"(bytes));
+  asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(unsigned(__cvta_generic_to_shared(shared))),
+               "l"(global));
 #else
   *reinterpret_cast<uint4*>(shared) = *reinterpret_cast<const uint4*>(global);
 #endif
@@ -75,15 +77,11 @@ __device__ inline void prefetch([[maybe_unused]] const std::byte* address) {
 
 // From Hopper on, a kernel may start while the one before it on the stream is still running, and work out its addresses
 // meanwhile. That saves a microsecond or two, which is much of a copy of a few megabytes.
-__device__ inline void let_next_kernel_start() {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
-  asm volatile("griddepcontrol.launch_dependents;");
-#endif
-}
-
 __device__ inline void await_earlier_kernel() {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.wait;" ::: "memory");
+  // The next may start only now, or a queue of waiting kernels would fill the multiprocessors unevenly.
+  asm volatile("griddepcontrol.launch_dependents;");
 #endif
 }
 
@@ -320,8 +318,14 @@ inline Status capture_info(cudaStream_t stream, unsigned long long& number, cuda
 
 #define FUNDAL_HAS_USER_OBJECTS 1
 
-// What counts is the GPU that it was compiled for: older code lacks the wait, whatever it runs on.
-inline bool can_start_early(const cudaFuncAttributes& kernel) { return kernel.ptxVersion >= 90; }
+// What counts is the GPU that it was compiled for: older code lacks the wait, whatever it runs on. Graphs can hold such
+// a launch from CUDA 12.3 on.
+inline bool can_start_early(const cudaFuncAttributes& kernel) {
+  constexpr int kOldestCuda = 12030;
+  int driver = 0;
+  return kernel.ptxVersion >= 90 && CUDART_VERSION >= kOldestCuda && cudaDriverGetVersion(&driver) == cudaSuccess &&
+         driver >= kOldestCuda;
+}
 
 inline Status launch(const void* kernel, dim3 blocks, dim3 threads, void** arguments, std::size_t shared_bytes,
                      cudaStream_t stream, bool starts_early) {

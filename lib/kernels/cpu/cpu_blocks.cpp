@@ -72,12 +72,7 @@ class CpuBlock {
     return translate_ == nullptr ? address : reinterpret_cast<Value*>((*translate_)(address));
   }
 
-  // Like the GPU's, it overwrites the whole chunk.
-  static void fetch_chunk(std::byte* to, const std::byte* from, int bytes) {
-    std::memset(to, 0, kChunkBytes);
-    std::memcpy(to, from, static_cast<std::size_t>(bytes));
-  }
-
+  static void fetch_chunk(std::byte* to, const std::byte* from) { std::memcpy(to, from, kChunkBytes); }
   static void wait_for_chunks() {}
   static void prefetch(const std::byte* /*address*/) {}
 

@@ -52,7 +52,7 @@ class WarpRead {
     int row_index = -1;
     // Wide words are served a part of the warp at a time, and the first stands for all.
     for (int thread = 0; thread < kGpuLineBytes >> bank_shift_; ++thread) {
-      const ChunkPlace store = place_of_store(plan, warp * warp_threads + thread);
+      const ChunkPlace store = place_of_store(plan, plan.word, warp * warp_threads + thread);
       if (std::exchange(row_index, store.row) != store.row) row = find_row<Side::dst>(plan, dst, src, 0, store.row);
 
       const int slot = row.slot + column_slot(plan, byte_read(plan, dst, row, store.chunk, sample) / plan.word);

@@ -1,7 +1,7 @@
 #include "kernels/transpose/tile_layout.hpp"
 
 #include "kernels/transpose/tile_banks.hpp"
-#include "kernels/transpose/tile_load.hpp"
+#include "kernels/transpose/tile_store.hpp"
 
 namespace fundal {
 namespace {
@@ -68,9 +68,8 @@ TilePlan describe(const TileProblem& problem, const TileRules& rules, const Tile
 
   plan.chunks_together = plan.dst.chunks;
   plan.dst_rows = Divisor(plan.dst.rows);
-  plan.src_begin = problem.src_span.begin - address_of(problem.src);
-  plan.src_end = problem.src_span.end - address_of(problem.src);
-  plan.src_is_whole_chunks = (problem.src_span.begin | problem.src_span.end) % kChunkBytes == 0;
+  plan.edge_chunks[0] = std::uint32_t(((problem.src_span.begin - 1) & -kChunkBytes) - address_of(problem.src));
+  plan.edge_chunks[1] = std::uint32_t((problem.src_span.end & -kChunkBytes) - address_of(problem.src));
 
   plan.tiles = 1;
   for (const int k : order) {
@@ -87,6 +86,7 @@ TilePlan describe(const TileProblem& problem, const TileRules& rules, const Tile
                               .src_rows = Divisor(shape.src.covers(k) ? 1 : shape.loaded(k))};
   }
 
+  plan.column_step = narrow<int>(buffer.stride[shape.dst.last_axis]);
   plan.column_period = Divisor(shape.dst.step_bytes / problem.word);
   for (const int k : problem.dst_rows.order) {
     if (k == shape.dst.last_axis) break;
@@ -118,7 +118,8 @@ TilePlan lay_out_tiles(const TileProblem& problem, const TileRules& rules, const
     best = plan;
     least = cost;
   };
-  if (!least.is_good_enough && problem.word <= 2 && best.dst.rows > 1) consider(interleaved(best, rules));
+  if (!least.is_good_enough && problem.word <= kWidestInterleavedWord && best.dst.rows > 1)
+    consider(interleaved(best, rules));
 
   const bool interleave = is_interleaved(best);
   for (int chunks = 1; !least.is_good_enough && chunks <= (problem.word == 1 ? 2 : 1); ++chunks) {

@@ -56,6 +56,7 @@ FUNDAL_DEVICE TileRow find_row(const TilePlan& plan, const std::byte* dst, const
   auto tile_address = static_cast<unsigned>(low_bits(src, kChunkBytes));
   bool inside = true;
   int first_step = 0;
+  FUNDAL_KEEP_ROLLED
   for (int k = 0; k < plan.rank; ++k) {
     const TileAxis& axis = plan.axes[k];
     const int origin = axis.tiles.take_digit(tile) * axis.size;
@@ -90,10 +91,11 @@ FUNDAL_DEVICE TileRow find_row(const TilePlan& plan, const std::byte* dst, const
 // Where a word of a destination row is in the buffer, from the row's slot.
 FUNDAL_DEVICE int column_slot(const TilePlan& plan, int column) {
   int slot = 0;
+  FUNDAL_KEEP_ROLLED
   for (int k = 0; k < plan.column_rank; ++k) {
     slot += plan.columns[k].extent.take_digit(column) * plan.columns[k].buffer_stride;
   }
-  return slot + column * plan.axes[plan.dst.last_axis].buffer_stride;
+  return slot + column * plan.column_step;
 }
 
 // The column table has a line for each chunk's worth of a period. A line runs on into the next, so that a chunk's words
@@ -111,7 +113,11 @@ template <class Word>
 FUNDAL_DEVICE void prepare_tile(const TilePlan& plan, const TileBuffer& buffer, const std::byte* dst,
                                 const std::byte* src, int tile, int thread) {
   for (int row = thread; row < plan.src.rows; row += kBlockThreads) {
-    buffer.src_rows[row] = find_row<Side::src>(plan, dst, src, tile, row);
+    // Counted from the boundary before it, as its chunks are.
+    const TileRow found = find_row<Side::src>(plan, dst, src, tile, row);
+    const int past = low_bits(src + found.offset, plan.load_alignment);
+    buffer.src_rows[row] = {found.offset - past, found.slot - past, static_cast<std::int16_t>(past),
+                            static_cast<std::int16_t>(found.end > 0 ? past + found.end : 0)};
   }
   // From the other end of the block, so that different warps work on the two sides.
   for (int row = kBlockThreads - 1 - thread; row < plan.dst.rows; row += kBlockThreads) {
@@ -126,28 +132,25 @@ FUNDAL_DEVICE void prepare_tile(const TilePlan& plan, const TileBuffer& buffer, 
   }
 }
 
-// Calls `fetch(slot, offset, bytes)` for a chunk that can move as it is, and loads any other itself.
+// Calls `fetch(slot, offset)` for a chunk that can move as it is, and loads any other itself.
 template <class Form, class Fetch>
 FUNDAL_DEVICE void load_chunk(const TilePlan& plan, const TileBuffer& buffer, const std::byte* src, int item,
                               Fetch fetch) {
-  const int chunk = plan.src.chunks.take_digit(item);
+  using Word = typename Form::Word;
+  const int first = plan.src.chunks.take_digit(item) * kChunkBytes;
   const TileRow row = buffer.src_rows[item];
-  const int first = chunk * kChunkBytes - low_bits(src + row.offset, plan.load_alignment);
-  if (row.end <= 0 || first <= -kChunkBytes || first >= row.end) return;
+  if (first + kChunkBytes <= row.begin || first >= row.end) return;
   const int slot = swizzled(row.slot + first, plan.swizzle_shift);
-  std::byte* const to = buffer.data + slot;
-  const int64_t offset = row.offset + first;
-  const int bytes = smaller(kChunkBytes, row.end - first);
-  const bool is_inside = plan.src_is_whole_chunks || (offset >= plan.src_begin && offset + kChunkBytes <= plan.src_end);
-  if (!is_inside) {  // there may be no memory outside the source
-    using Word = typename Form::Word;
-    for (int k = first < 0 ? -first : 0; k < bytes; k += int{sizeof(Word)}) {
-      store(to + k, Form::template read<Word>(src + offset + k));
+  const int64_t offset = row.offset + static_cast<unsigned>(first);
+  if (const auto low = static_cast<std::uint32_t>(offset); low == plan.edge_chunks[0] || low == plan.edge_chunks[1]) {
+    FUNDAL_KEEP_ROLLED
+    for (int k = 0; k < smaller(kChunkBytes, row.end - first); k += int{sizeof(Word)}) {
+      if (first + k >= row.begin) store(buffer.data + slot + k, Form::template read<Word>(src + offset + k));
     }
   } else if constexpr (Form::kConversion == Conversion::widen) {
-    store(to, Form::template read<Chunk>(src + offset));
+    store(buffer.data + slot, Form::template read<Chunk>(src + offset));
   } else {
-    fetch(slot, offset, bytes);
+    fetch(slot, offset);
   }
 }
 
@@ -168,7 +171,7 @@ FUNDAL_DEVICE void load_several_chunks(const TilePlan& plan, const TileBuffer& b
   for (int k = 0; k < kLoadsBeforeStores; ++k) {
     slots[k] = kNone;
     if (item + k * kBlockThreads >= count) continue;
-    load_chunk<Form>(plan, buffer, src, item + k * kBlockThreads, [&](int slot, int64_t offset, int /*bytes*/) {
+    load_chunk<Form>(plan, buffer, src, item + k * kBlockThreads, [&](int slot, int64_t offset) {
       slots[k] = slot;
       offsets[k] = offset;
     });
@@ -188,11 +191,11 @@ template <class Form, class Block>
 FUNDAL_DEVICE void load_tile(const TilePlan& plan, const TileBuffer& buffer, const std::byte* src, int thread,
                              const Block& block) {
   const int count = plan.src.rows * plan.src.chunks.value();
+  FUNDAL_KEEP_ROLLED
   for (int item = thread; item < count; item += kLoadsBeforeStores * kBlockThreads) {
     if constexpr (kLoadsBeforeStores == 1) {
-      load_chunk<Form>(plan, buffer, src, item, [&](int slot, int64_t offset, int bytes) {
-        block.fetch_chunk(buffer.data + slot, src + offset, bytes);
-      });
+      load_chunk<Form>(plan, buffer, src, item,
+                       [&](int slot, int64_t offset) { block.fetch_chunk(buffer.data + slot, src + offset); });
     } else {
       load_several_chunks<Form>(plan, buffer, src, item, count);
     }

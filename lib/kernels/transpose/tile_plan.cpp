@@ -2,32 +2,34 @@
 #include "kernels/transpose/tile_plan.hpp"
 
 #include <bit>
-#include <functional>
 
 #include "kernels/transpose/tile_layout.hpp"
 
 namespace fundal {
 
 // Fitted to thousands of random shapes on a Hopper GPU. Narrow words may need larger tiles to make rows as long, and
-// have no instructions to spare for the idle threads that line-aligned loads bring.
+// have no instructions to spare for the idle threads that line-aligned loads bring. An array that stays mostly in the
+// cache waits for instructions, not memory, and may need smaller tiles to keep the GPU busy.
 TileRules gpu_tile_rules(const StridedCopy& copy, int warp_threads) {
   const int word = copy.stretched().word_size();
+  const bool is_cached = copy.bytes() <= 32 * MiB;
   constexpr int64_t kMostBufferBytes = 47 * KiB;
   static_assert(kMostBufferBytes <= UINT16_MAX, "slots must fit a ColumnPair");
-  const int64_t narrow_tile_bytes = word == 1 ? 28 * KiB : 24 * KiB;
-  return {.usual_tile_bytes = 16 * KiB,
-          .most_tile_bytes = word < 8 ? narrow_tile_bytes : 16 * KiB,
+  std::vector<int64_t> sizes{16 * KiB};
+  if (word < 8) sizes = {(word == 1 ? 28 : 24) * KiB, 16 * KiB};
+  return {.tile_bytes = is_cached ? std::vector{24 * KiB, 16 * KiB, 8 * KiB} : sizes,
           .most_buffer_bytes = kMostBufferBytes,
           .most_rows = 512,
           .sector = copy.is_narrow(Side::dst) ? 2 * kGpuSectorBytes : kGpuSectorBytes,
-          .tile_cost = 400,
+          .tile_cost = is_cached ? 6000.0 : 400.0,
           .src_row_cost = 48,
           .dst_row_cost = 28,
           .ragged_src_row_cost = 19,
-          .ragged_dst_row_cost = 230,
+          .ragged_dst_row_cost = is_cached ? 60.0 : 230.0,
           .margin_cost = 0.5,
           .read_cost = 1.1,
           .column_cost = 4,
+          .latency_cost = is_cached ? 300.0 : 0.0,
           .most_tiles_src_first = 16,
           .load_alignment = word >= 8 ? kGpuLineBytes : kGpuSectorBytes,
           .warp_threads = warp_threads,
@@ -36,8 +38,7 @@ TileRules gpu_tile_rules(const StridedCopy& copy, int warp_threads) {
 
 // Long rows matter more than keeping the buffer and the next tile, on its way in, within the second-level cache.
 TileRules cpu_tile_rules() {
-  return {.usual_tile_bytes = 384 * KiB,
-          .most_tile_bytes = 384 * KiB,
+  return {.tile_bytes = {384 * KiB},
           .most_buffer_bytes = 768 * KiB,
           .most_rows = 2048,
           .sector = kCpuLineBytes,
@@ -49,6 +50,7 @@ TileRules cpu_tile_rules() {
           .margin_cost = 1,
           .read_cost = 0,
           .column_cost = 0,
+          .latency_cost = 0,
           .most_tiles_src_first = 8,
           .load_alignment = kChunkBytes,
           .warp_threads = 1,
@@ -63,28 +65,25 @@ constexpr int64_t kShortestRowBytes = 32;
 // A source row leaves room for at least this many in the tile, or the destination's rows would be too short.
 constexpr int64_t kFewestSourceRows = 8;
 
-// Where no tile of the usual size keeps to the limits, smaller ones are tried, down to this part of it.
+// Where no tile of the rules' sizes keeps to the limits, smaller ones are tried, down to this part of the last.
 constexpr int64_t kSmallestTilePart = 8;
 
 class TileSearch {
  public:
-  using Consider = std::function<void(const TileShape&)>;
-
-  TileSearch(const TileProblem& problem, const TileRules& rules, Consider consider)
-      : problem_(problem), rules_(rules), consider_(std::move(consider)) {}
+  TileSearch(const TileProblem& problem, const TileRules& rules) : problem_(problem), rules_(rules) {}
 
   // Tries a ladder of source row lengths, and gives the destination the rest of the tile.
-  void try_tiles_of(int64_t tile_bytes) {
+  void try_tiles_of(int64_t tile_bytes, std::vector<TileShape>& found) {
     most_words_ = tile_bytes / problem_.word;
     const int64_t most_row_bytes = std::min(tile_bytes / kFewestSourceRows, 2 * problem_.src_rows.longest_bytes);
     PerAxis<int64_t> previous;
     for (int64_t octave = kShortestRowBytes; octave <= most_row_bytes; octave *= 2) {
       for (const int64_t row_bytes : {octave, octave * 3 / 2}) {
         const PerAxis<int64_t> size = tile_with_source_rows(row_bytes / problem_.word);
-        if (size == previous) continue;
-        previous = size;
+        if (size == std::exchange(previous, size)) continue;
         for (const bool margin : {false, true}) {
-          if (const std::optional<TileShape> shape = shape_tile(problem_, rules_, size, margin)) consider_(*shape);
+          if (const std::optional<TileShape> shape = shape_tile(problem_, rules_, size, margin))
+            found.push_back(*shape);
         }
       }
     }
@@ -146,35 +145,27 @@ class TileSearch {
 
   const TileProblem& problem_;
   const TileRules& rules_;
-  Consider consider_;
   int64_t most_words_ = 0;
 };
 
 }  // namespace
 
-void for_each_candidate(const TileProblem& problem, const TileRules& rules,
-                        const std::function<void(const TileShape&)>& consider) {
-  if (std::min(problem.dst_rows.longest_bytes, problem.src_rows.longest_bytes) < kShortestRowBytes) return;
-  bool has_found_any = false;
-  TileSearch search(problem, rules, [&](const TileShape& shape) {
-    has_found_any = true;
-    consider(shape);
-  });
-  if (rules.most_tile_bytes > rules.usual_tile_bytes) search.try_tiles_of(rules.most_tile_bytes);
-  for (int64_t part = 1; part <= kSmallestTilePart; part *= 2) {
-    search.try_tiles_of(rules.usual_tile_bytes / part);
-    if (has_found_any) return;
+std::vector<TileShape> candidate_tiles(const TileProblem& problem, const TileRules& rules) {
+  std::vector<TileShape> found;
+  if (std::min(problem.dst_rows.longest_bytes, problem.src_rows.longest_bytes) < kShortestRowBytes) return found;
+  TileSearch search(problem, rules);
+  for (const int64_t bytes : rules.tile_bytes) search.try_tiles_of(bytes, found);
+  for (int64_t part = 2; found.empty() && part <= kSmallestTilePart; part *= 2) {
+    search.try_tiles_of(rules.tile_bytes.back() / part, found);
   }
+  return found;
 }
 
 std::optional<TilePlan> plan_tiles(const StridedCopy& copy, const TileRules& rules) {
   const TileProblem problem(copy);
-  std::optional<TileShape> cheapest;
-  for_each_candidate(problem, rules, [&](const TileShape& shape) {
-    if (!cheapest || shape.cost < cheapest->cost) cheapest = shape;
-  });
-  if (!cheapest) return std::nullopt;
-  return lay_out_tiles(problem, rules, *cheapest);
+  const std::vector<TileShape> tiles = candidate_tiles(problem, rules);
+  if (tiles.empty()) return std::nullopt;
+  return lay_out_tiles(problem, rules, *std::ranges::min_element(tiles, {}, &TileShape::cost));
 }
 
 }  // namespace fundal

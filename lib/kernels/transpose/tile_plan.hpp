@@ -29,6 +29,7 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "kernels/copy_forms.hpp"
 
@@ -36,9 +37,8 @@ namespace fundal {
 
 // What the hardware likes. Costs are in bytes of traffic; docs/performance.md says how to fit them to another GPU.
 struct TileRules {
-  int64_t usual_tile_bytes;
-  int64_t most_tile_bytes;
-  int64_t most_buffer_bytes;  // with padding and tables
+  std::vector<int64_t> tile_bytes;  // the sizes to try, largest first
+  int64_t most_buffer_bytes;        // with padding and tables
   int64_t most_rows;
   int sector;  // the unit that memory is written in
   double tile_cost;
@@ -46,9 +46,10 @@ struct TileRules {
   double dst_row_cost;
   double ragged_src_row_cost;  // more for a row that does not begin and end on a sector boundary
   double ragged_dst_row_cost;
-  double margin_cost;            // for each byte of it
-  double read_cost;              // for each word that a thread reads from the buffer, or would if it were not idle
-  double column_cost;            // for each entry of the column table
+  double margin_cost;   // for each byte of it
+  double read_cost;     // for each word that a thread reads from the buffer, or would if it were not idle
+  double column_cost;   // for each entry of the column table
+  double latency_cost;  // for each byte of one tile: nothing hides the first one's load, or the last one's store
   int64_t most_tiles_src_first;  // see walking_order
   int load_alignment;            // of the address that the threads of a source row count their chunks from
   int warp_threads;
@@ -95,10 +96,9 @@ struct TilePlan {
   int data_bytes;        // the buffer's first part; the row and column tables follow
   int buffer_bytes;      // all of it
 
-  // The source's lowest and highest bytes, from its address. Its first and last chunks may not be all its own.
-  int64_t src_begin;
-  int64_t src_end;
-  bool src_is_whole_chunks;
+  // The chunks that hold the bytes just before and after the source, where there may be no memory. These are the low
+  // bits of their offsets: a chunk that is mistaken for one is only loaded more slowly.
+  std::uint32_t edge_chunks[2];
 
   // How far a whole source row reaches below its first element, along the axes that run backwards.
   int reversed_bytes;
@@ -113,6 +113,7 @@ struct TilePlan {
 
   // The axes of a destination row, but for its last. They span `column_period` words.
   int column_rank;
+  int column_step;  // the buffer's stride along that last axis
   Divisor column_period;
   ColumnAxis columns[kMaxAxes];
 };

@@ -87,6 +87,13 @@ double share_of_ragged_dst_rows(const TileProblem& problem, const TileRules& rul
   return is_ragged(shape.dst, rules) ? 1 : 0;
 }
 
+// A kernel that starts early has only the room that the one before it leaves. Blocks that find none then crowd onto
+// the first multiprocessors to finish, unless there are enough for all. This is worst just above half a Hopper GPU.
+double crowding(double tiles) {
+  constexpr double kTilesAtOnce = 132 * 8;
+  return 2 * tiles > kTilesAtOnce ? 2 * std::max(1 - tiles / kTilesAtOnce, 0.0) : 0;
+}
+
 // What the whole copy costs beyond moving its bytes. Linear in the rules' costs, which is what lets them be fitted.
 double cost_of(const TileProblem& problem, const TileRules& rules, const TileShape& shape) {
   int64_t useful_bytes = problem.word;
@@ -103,7 +110,8 @@ double cost_of(const TileProblem& problem, const TileRules& rules, const TileSha
       round_up(shape.dst.count * shape.dst_chunks(rules), rules.warp_threads) * (kChunkBytes / problem.word);
   return tiles * (rules.tile_cost + each_src_row * real(shape.src.count) + each_dst_row * real(shape.dst.count) +
                   rules.margin_cost * real(margin_bytes) + rules.read_cost * real(words_read) +
-                  rules.column_cost * shape.column_entries(problem.word));
+                  rules.column_cost * shape.column_entries(problem.word)) +
+         rules.latency_cost * real(useful_bytes) * (1 + crowding(tiles));
 }
 
 }  // namespace

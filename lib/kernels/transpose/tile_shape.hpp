@@ -1,9 +1,6 @@
 // From the size of a tile to its rows, its place in the buffer and its cost.
 #pragma once
 
-#include <functional>
-#include <optional>
-
 #include "kernels/transpose/tile_plan.hpp"
 
 namespace fundal {
@@ -93,7 +90,6 @@ std::optional<TileShape> shape_tile(const TileProblem& problem, const TileRules&
                                     bool margin);
 
 // The tiles that the planner chooses among. In tile_plan.cpp.
-void for_each_candidate(const TileProblem& problem, const TileRules& rules,
-                        const std::function<void(const TileShape&)>& consider);
+std::vector<TileShape> candidate_tiles(const TileProblem& problem, const TileRules& rules);
 
 }  // namespace fundal

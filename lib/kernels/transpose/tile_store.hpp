@@ -17,7 +17,7 @@ template <class Word, bool kTabled, bool kSwizzled>
 class ColumnReader {
  public:
   FUNDAL_DEVICE ColumnReader(const TilePlan& plan, const TileBuffer& buffer, const TileRow& row, int first_byte)
-      : data_(buffer.data), step_(plan.axes[plan.dst.last_axis].buffer_stride), shift_(plan.swizzle_shift) {
+      : data_(buffer.data), step_(plan.column_step), shift_(plan.swizzle_shift) {
     int steps = static_cast<int>(static_cast<unsigned>(first_byte) / sizeof(Word));
     if (kTabled) {
       // Whole periods are steps along the last axis; the table has the rest.
@@ -98,30 +98,33 @@ FUNDAL_DEVICE int first_quarter_of(int chunk) {
   return static_cast<int>(static_cast<unsigned>(chunk) / kChunksPerLine % kQuarters);
 }
 
+constexpr int kWidestInterleavedWord = 2;
+
 struct ChunkPlace {
   int row;
   int chunk;  // in that row
 };
 
-// Which chunk a tile's store of that number writes.
-FUNDAL_DEVICE ChunkPlace place_of_store(const TilePlan& plan, int number) {
+// Which chunk a tile's store of that number writes. Wide words are spared the division that interleaving takes.
+FUNDAL_DEVICE ChunkPlace place_of_store(const TilePlan& plan, int word, int number) {
   const int within_group = plan.chunks_together.take_digit(number);
+  if (word > kWidestInterleavedWord) return {number, within_group};
   const int row = plan.dst_rows.take_digit(number);
-  const int group = number;
-  return {row, group * plan.chunks_together.value() + within_group};
+  return {row, number * plan.chunks_together.value() + within_group};
 }
 
 template <class Form, bool kTabled, bool kSwizzled>
 FUNDAL_DEVICE void store_whole_chunks(const TilePlan& plan, const TileBuffer& buffer, std::byte* dst, int thread) {
   const int count = plan.dst.rows * plan.dst.chunks.value();
+  FUNDAL_KEEP_ROLLED
   for (int number = thread; number < count; number += kBlockThreads) {
-    const ChunkPlace place = place_of_store(plan, number);
+    const ChunkPlace place = place_of_store(plan, sizeof(typename Form::Word), number);
     const TileRow row = buffer.dst_rows[place.row];
     std::byte* const start = dst + row.offset;
     const int first = row.begin - low_bits(start + row.begin, plan.store_alignment) + place.chunk * kChunkBytes;
     if (first < row.begin || first + kChunkBytes > row.end) continue;
     const ColumnReader<typename Form::Word, kTabled, kSwizzled> reader(plan, buffer, row, first);
-    Form::write(start + first, reader.chunk(first_quarter_of(place.chunk)));
+    Form::write(start + static_cast<unsigned>(first), reader.chunk(first_quarter_of(place.chunk)));
   }
 }
 
@@ -180,21 +183,18 @@ FUNDAL_DEVICE void store_ragged_ends(const TilePlan& plan, const TileBuffer& buf
   }
 }
 
-template <class Form, bool kTabled, bool kSwizzled>
+template <class Form, bool kTabled>
 FUNDAL_DEVICE void store_rows(const TilePlan& plan, const TileBuffer& buffer, std::byte* dst, int thread) {
-  store_whole_chunks<Form, kTabled, kSwizzled>(plan, buffer, dst, thread);
+  if (plan.swizzle_shift != kNoSwizzle) store_whole_chunks<Form, kTabled, true>(plan, buffer, dst, thread);
+  if (plan.swizzle_shift == kNoSwizzle) store_whole_chunks<Form, kTabled, false>(plan, buffer, dst, thread);
   if (sizeof(typename Form::Word) < kChunkBytes && plan.has_ragged_ends)
     store_ragged_ends<Form, kTabled>(plan, buffer, dst, thread);
 }
 
 template <class Form>
 FUNDAL_DEVICE void store_tile(const TilePlan& plan, const TileBuffer& buffer, std::byte* dst, int thread) {
-  const bool tabled = plan.column_rank > 0;
-  const bool swizzled = plan.swizzle_shift != kNoSwizzle;
-  if (tabled && swizzled) store_rows<Form, true, true>(plan, buffer, dst, thread);
-  if (tabled && !swizzled) store_rows<Form, true, false>(plan, buffer, dst, thread);
-  if (!tabled && swizzled) store_rows<Form, false, true>(plan, buffer, dst, thread);
-  if (!tabled && !swizzled) store_rows<Form, false, false>(plan, buffer, dst, thread);
+  if (plan.column_rank > 0) store_rows<Form, true>(plan, buffer, dst, thread);
+  if (plan.column_rank == 0) store_rows<Form, false>(plan, buffer, dst, thread);
 }
 
 }  // namespace fundal
