@@ -17,8 +17,8 @@ target_include_directories(fundal_bench_tools PUBLIC .. ${PROJECT_SOURCE_DIR}/in
 target_link_libraries(fundal_bench_tools PUBLIC ${CMAKE_DL_LIBS})
 
 add_executable(fundal-bench
-  allocation.cpp bound_threads.cpp converting.cpp gathers.cpp main.cpp permutations.cpp reductions.cpp resizing.cpp
-  solver_work.cpp transfers.cpp workflows.cpp)
+  allocation.cpp bound_threads.cpp converting.cpp cutensor.cpp gathers.cpp main.cpp permutations.cpp reductions.cpp
+  resizing.cpp solver_work.cpp transfers.cpp workflows.cpp)
 target_include_directories(fundal-bench PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(fundal-bench PRIVATE fundal_bench_tools FUNDAL::c Threads::Threads)
 fundal_compile_by_folder(fundal-bench)

@@ -11,6 +11,7 @@ from matplotlib import pyplot
 
 STYLES = {"libfundal": ("#0b5cad", "o"), "JAX": ("#d97706", "D"), "cuTENSOR": ("#9333ea", "^"),
           "PyTorch": ("#6b7280", "s"), "CuPy": ("#15803d", "x")}
+LIBRARY_OF_GROUP = {"shapes": "libfundal", "cutensor-shapes": "cuTENSOR"}
 
 
 def read_ratios(paths: list[str]) -> dict[str, dict[str, float]]:
@@ -18,7 +19,7 @@ def read_ratios(paths: list[str]) -> dict[str, dict[str, float]]:
     for path in paths:
         with open(path, newline="") as file:
             for row in csv.DictReader(file):
-                library = "libfundal" if row["group"] == "shapes" else row["group"]
+                library = LIBRARY_OF_GROUP.get(row["group"], row["group"])
                 ratios.setdefault(library, {})[row["case"]] = float(row["ratio"])
     return ratios
 
@@ -31,7 +32,9 @@ def main() -> None:
     matplotlib.rcParams["svg.fonttype"] = "none"
     figure, axes = pyplot.subplots(figsize=(8, 5.5), layout="constrained")
     for library, (colour, marker) in STYLES.items():
-        taken = [shape for shape in shapes if shape in ratios[library]]
+        taken = [shape for shape in shapes if shape in ratios.get(library, {})]
+        if not taken:
+            continue
         values = [ratios[library][shape] for shape in taken]
         axes.scatter(values, taken, color=colour, marker=marker, zorder=3 if library == "libfundal" else 2,
                      label=f"{library} {statistics.geometric_mean(values):.2f}")
