@@ -14,6 +14,7 @@
 #define FUNDAL_DEVICE inline
 #define FUNDAL_UNROLL
 #define FUNDAL_KEEP_ROLLED
+#define FUNDAL_FOR_CPU
 #endif
 
 namespace fundal {

@@ -108,6 +108,7 @@ struct MoveKernel {
 
   template <class Block>
   FUNDAL_DEVICE void work_with_followers(const Block& block, const MoveJob* job, int64_t number, int thread) const {
+    const int threads = job->threads_per_move.value();
     const auto reach = [&](const std::byte* list) { return list == nullptr ? list : block.reach(list); };
     while (true) {
       const WorkedMove& move = block.reach(worked_moves)[number];
@@ -117,7 +118,7 @@ struct MoveKernel {
                                     job->working.term_is_array ? address(block, job->term_base, move.term) : nullptr,
                                     reinterpreted<double>(bases[job->term_base]),
                                     {reach(lists.targets), reach(lists.starts), reach(lists.sources), lists.are_wide}};
-      work(*job, operands, thread);
+      work(*job, operands, thread, threads);
       if (move.follower == kNoFollower) return;
       number = move.follower;
       job = block.reach(jobs) + move.follower_job;
@@ -125,11 +126,15 @@ struct MoveKernel {
   }
 
   template <int kForm = 0>
-  FUNDAL_DEVICE static void work(const MoveJob& job, const WorkedOperands& operands, int thread) {
+  FUNDAL_DEVICE static void work(const MoveJob& job, const WorkedOperands& operands, int thread, int threads) {
     if (job.form == kCopyForms + kForm) {
-      work_on_words<kForm>(job.walk, job.working, operands, thread);
+      const WordWork<kForm> words(job.walk, job.working, operands);
+#ifdef FUNDAL_FOR_CPU
+      if (job.working.by_rows) return words.do_rows(thread);
+#endif
+      words.do_at_once(thread, threads);
     } else if constexpr (kForm + 1 < kWorkedForms) {
-      work<kForm + 1>(job, operands, thread);
+      work<kForm + 1>(job, operands, thread, threads);
     }
   }
 };

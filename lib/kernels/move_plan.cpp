@@ -22,7 +22,7 @@ void MovePlan::add_copies(const MoveJob& model, int words, Side leading, std::ve
 
 void MovePlan::add_worked_moves(const MoveJob& model, const std::vector<WorkedMove>& moves) {
   add_jobs(model, std::ssize(worked_moves), std::ssize(moves),
-           ceil_div(model.working.words, model.working.words_per_thread));
+           ceil_div(model.working.words, model.working.by_rows ? kWorkedWordsInRows : kWorkedWordsAtOnce));
   worked_moves.insert(worked_moves.end(), moves.begin(), moves.end());
 }
 

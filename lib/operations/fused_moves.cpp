@@ -8,8 +8,6 @@ namespace {
 // A corner of a block has seven neighbours to add.
 constexpr std::size_t kLongestChain = 8;
 
-constexpr int kWordsPerCpuThread = 512;
-
 template <class Value>
 std::size_t append(std::vector<std::byte>& tables, const std::vector<Value>& values) {
   const std::size_t start = tables.size();
@@ -68,7 +66,7 @@ class FusedMoves::Planner {
   }
 
   MoveJob job_for(const MoveShape& shape, int64_t groups) {
-    MoveJob job = shape.job(groups, runner_.is_cpu() ? kWordsPerCpuThread : 1);
+    MoveJob job = shape.job(groups, runner_.is_cpu());
     job.dst_base = base_for(shape.slots()[0]);
     job.src_base = base_for(shape.slots()[1]);
     job.term_base = base_for(shape.slots()[2]);

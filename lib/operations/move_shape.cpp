@@ -78,7 +78,7 @@ void MoveShape::write_key(std::string& key) const {
   write(term_strides_);
 }
 
-MoveJob MoveShape::job(int64_t groups, int words_per_thread) const {
+MoveJob MoveShape::job(int64_t groups, bool is_for_cpu) const {
   MoveJob job{};
   job.form = form_;
   if (is_copy()) {
@@ -88,7 +88,7 @@ MoveJob MoveShape::job(int64_t groups, int words_per_thread) const {
 
   Working& working = job.working;
   working.words = narrow<int>(groups * sides_.bytes() / word_);
-  working.words_per_thread = words_per_thread;
+  working.by_rows = is_for_cpu;
   working.combine = static_cast<Combine>(op_);
   working.listed_axis = kNoSuchAxis;
   working.rule = rule_;

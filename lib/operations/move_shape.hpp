@@ -36,7 +36,7 @@ class MoveShape {
   [[nodiscard]] int words() const { return narrow<int>(sides_.bytes() / word_); }
 
   // All but the job's bases and its share of the launch. `groups` is the extent of a listed axis.
-  [[nodiscard]] MoveJob job(int64_t groups, int words_per_thread) const;
+  [[nodiscard]] MoveJob job(int64_t groups, bool is_for_cpu) const;
 
  private:
   void set_listed(const Move& move);
