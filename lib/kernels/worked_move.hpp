@@ -44,122 +44,177 @@ struct WorkedOperands {
   GroupLists lists;
 };
 
-// A word's place in the operands.
-struct WorkedWord {
-  int64_t dst = 0;
-  int64_t src = 0;
-  int64_t term = 0;
-  int group = 0;
-  int layer = 0;
-
-  FUNDAL_DEVICE void advance(const Walk& walk, const Working& working, int axis, int steps) {
-    if (axis == working.listed_axis) {
-      group += steps;
-      return;
-    }
-    dst += steps * walk.axes[axis].dst_stride;
-    src += steps * walk.axes[axis].src_stride;
-    term += steps * working.term_strides[axis];
-    if (axis == working.rule.axis) layer += steps;
+template <int kForm>
+FUNDAL_DEVICE auto value_of_worked_form() {
+  if constexpr (kForm < kFirstCombiningForm) {
+    return WordOfForm<kForm>{};
+  } else if constexpr (kForm < kFirstLinearForm) {
+    return NumberOfForm<kForm - kFirstCombiningForm>{};
+  } else {
+    return std::conditional_t<kForm == kFirstLinearForm, float, double>{};
   }
-};
+}
 
 // The words of one move, in one form.
 template <int kForm>
 class WordWork {
  public:
   FUNDAL_DEVICE WordWork(const Walk& walk, const Working& working, const WorkedOperands& operands)
-      : walk_(walk),
-        working_(working),
-        operands_(operands),
-        listed_(walk.axes[working.listed_axis == kNoSuchAxis ? 0 : working.listed_axis]) {}
+      : walk_(walk), working_(working), operands_(operands) {}
 
   FUNDAL_DEVICE void do_rows(int thread) const {
     const int first = thread * kWorkedWordsInRows;
     const int end = first + smaller(kWorkedWordsInRows, working_.words - first);
     for (int number = first; number < end;) {
-      WorkedWord word;
+      Word word[1];
       int rest = number;
       const int column = walk_.axes[0].extent.take_digit(rest);
-      word.advance(walk_, working_, 0, column);
-      for (int k = 1; k < walk_.rank; ++k) word.advance(walk_, working_, k, walk_.axes[k].extent.take_digit(rest));
+      advance(word[0], step_along(0), column);
+      for (int k = 1; k < walk_.rank; ++k) advance(word[0], step_along(k), walk_.axes[k].extent.take_digit(rest));
 
+      const Word step = step_along(0);
       const int end_of_row = number + smaller(end - number, walk_.axes[0].extent.value() - column);
-      for (; number < end_of_row; ++number, word.advance(walk_, working_, 0, 1)) store(target(word), result(word));
+      for (; number < end_of_row; ++number, advance(word[0], step, 1)) work_on(word, 1);
     }
   }
 
-  // All loads come before the first store, so that they fly together.
   FUNDAL_DEVICE void do_at_once(int thread, int threads) const {
-    const auto exists = [&](int w) { return w * threads < working_.words - thread; };
-    WorkedWord words[kWorkedWordsAtOnce];
+    Word words[kWorkedWordsAtOnce];
     int rest[kWorkedWordsAtOnce];
-    FUNDAL_UNROLL
-    for (int w = 0; w < kWorkedWordsAtOnce; ++w) rest[w] = exists(w) ? thread + w * threads : thread;
-    for (int k = 0; k < walk_.rank; ++k) {
-      const Divisor extent = walk_.axes[k].extent;
-      FUNDAL_UNROLL
-      for (int w = 0; w < kWorkedWordsAtOnce; ++w) words[w].advance(walk_, working_, k, extent.take_digit(rest[w]));
-    }
-
-    decltype(result(words[0])) results[kWorkedWordsAtOnce];
-    FUNDAL_UNROLL
-    for (int w = 0; w < kWorkedWordsAtOnce; ++w) results[w] = result(words[w]);
+    int count = 0;
     FUNDAL_UNROLL
     for (int w = 0; w < kWorkedWordsAtOnce; ++w) {
-      if (exists(w)) store(target(words[w]), results[w]);
+      const bool exists = w * threads < working_.words - thread;
+      rest[w] = exists ? thread + w * threads : thread;
+      count += exists ? 1 : 0;
     }
+    for (int k = 0; k < walk_.rank; ++k) {
+      const Divisor extent = walk_.axes[k].extent;
+      const Word step = step_along(k);
+      FUNDAL_UNROLL
+      for (int w = 0; w < kWorkedWordsAtOnce; ++w) advance(words[w], step, extent.take_digit(rest[w]));
+    }
+    work_on(words, count);
   }
 
  private:
+  static constexpr bool kIsLinear = kForm >= kFirstLinearForm;
+  static constexpr bool kCombines = !kIsLinear && kForm >= kFirstCombiningForm;
+  using Value = decltype(value_of_worked_form<kForm>());
+
+  // A word's place in the operands, or the step to the next. Unsigned offsets take fewer instructions.
+  struct Word {
+    std::uint64_t dst = 0;
+    std::uint64_t src = 0;
+    std::uint64_t term = 0;
+    int number = 0;  // of its layer under a linear rule, and otherwise of its group in the lists
+  };
+
+  FUNDAL_DEVICE static std::uint64_t bits(int64_t offset) { return static_cast<std::uint64_t>(offset); }
+
+  [[nodiscard]] FUNDAL_DEVICE Word step_along(int k) const {
+    const WalkAxis& axis = walk_.axes[k];
+    if constexpr (kIsLinear) {
+      return {bits(axis.dst_stride), bits(axis.src_stride), bits(working_.term_strides[k]), k == working_.rule.axis};
+    } else {
+      return k == working_.listed_axis ? Word{0, 0, 0, 1} : Word{bits(axis.dst_stride), bits(axis.src_stride), 0, 0};
+    }
+  }
+
+  FUNDAL_DEVICE static void advance(Word& word, const Word& step, int steps) {
+    word.dst += static_cast<unsigned>(steps) * step.dst;
+    word.src += static_cast<unsigned>(steps) * step.src;
+    word.term += static_cast<unsigned>(steps) * step.term;
+    word.number += steps * step.number;
+  }
+
+  template <class Byte>
+  FUNDAL_DEVICE static Byte* at(Byte* base, std::uint64_t offset) {
+    return base + static_cast<int64_t>(offset);
+  }
+
+  template <std::size_t kCount, class Action>
+  FUNDAL_DEVICE static void for_each(Word (& /*words*/)[kCount], Action action) {
+    FUNDAL_UNROLL
+    for (int w = 0; w < int{kCount}; ++w) action(w);
+  }
+
+  // Only the first `count` are stored. All loads come before that, so that they fly together.
+  template <std::size_t kCount>
+  FUNDAL_DEVICE void work_on(const Word (&given)[kCount], int count) const {
+    Word words[kCount];
+    Value results[kCount];
+    for_each(words, [&](int w) { words[w] = given[w]; });
+    if constexpr (kIsLinear) {
+      apply_rule(words, results);
+    } else if constexpr (kCombines) {
+      follow_lists(words);
+      combine(words, results);
+    } else {
+      follow_lists(words);
+      for_each(words, [&](int w) { results[w] = load<Value>(at(operands_.src, words[w].src)); });
+    }
+    for_each(words, [&](int w) {
+      if (w < count) store(at(operands_.dst, words[w].dst), results[w]);
+    });
+  }
+
+  template <std::size_t kCount>
+  FUNDAL_DEVICE void apply_rule(Word (&words)[kCount], Value (&results)[kCount]) const {
+    const LinearRule rule = working_.rule;
+    Value terms[kCount];
+    Value images[kCount] = {};
+    for_each(words, [&](int w) { terms[w] = static_cast<Value>(operands_.uniform_term); });
+    if (working_.term_is_array)
+      for_each(words, [&](int w) { terms[w] = load<Value>(at(operands_.term, words[w].term)); });
+    if (rule.scale != 0) for_each(words, [&](int w) { images[w] = load<Value>(at(operands_.src, words[w].src)); });
+    for_each(words, [&](int w) {
+      const Value added = static_cast<Value>(rule.first_factor + words[w].number * rule.factor_step) * terms[w];
+      results[w] = rule.scale == 0 ? added : static_cast<Value>(rule.scale) * images[w] + added;
+    });
+  }
+
+  // A group with several entries is left for add_group.
+  template <std::size_t kCount>
+  FUNDAL_DEVICE void follow_lists(Word (&words)[kCount]) const {
+    if (working_.listed_axis == kNoSuchAxis) return;
+    const GroupLists& lists = operands_.lists;
+    const WalkAxis listed = walk_.axes[working_.listed_axis];
+    for_each(words, [&](int w) { words[w].dst += bits(look_up(lists.targets, words[w].number) * listed.dst_stride); });
+    if (lists.starts != nullptr) return;
+    for_each(words, [&](int w) { words[w].src += bits(look_up(lists.sources, words[w].number) * listed.src_stride); });
+  }
+
+  template <std::size_t kCount>
+  FUNDAL_DEVICE void combine(Word (&words)[kCount], Value (&totals)[kCount]) const {
+    for_each(words, [&](int w) { totals[w] = load<Value>(at(operands_.dst, words[w].dst)); });
+    if (operands_.lists.starts != nullptr) {
+      for_each(words, [&](int w) { add_group(totals[w], words[w]); });
+      return;
+    }
+    Value values[kCount];
+    for_each(words, [&](int w) { values[w] = load<Value>(at(operands_.src, words[w].src)); });
+    for_each(words, [&](int w) { totals[w] = combined(working_.combine, totals[w], values[w]); });
+  }
+
+  FUNDAL_DEVICE void add_group(Value& total, const Word& word) const {
+    const GroupLists& lists = operands_.lists;
+    const int64_t stride = walk_.axes[working_.listed_axis].src_stride;
+    const int64_t end = look_up(lists.starts, word.number + 1);
+    for (int64_t entry = look_up(lists.starts, word.number); entry < end; ++entry) {
+      const std::byte* const source = at(operands_.src, word.src) + look_up(lists.sources, entry) * stride;
+      total = combined(working_.combine, total, load<Value>(source));
+    }
+  }
+
   [[nodiscard]] FUNDAL_DEVICE int64_t look_up(const std::byte* list, int64_t number) const {
     if (list == nullptr) return number;
     return operands_.lists.are_wide ? load<int64_t>(list + 8 * number) : load<std::int32_t>(list + 4 * number);
   }
 
-  [[nodiscard]] FUNDAL_DEVICE std::byte* target(const WorkedWord& word) const {
-    return operands_.dst + word.dst + look_up(operands_.lists.targets, word.group) * listed_.dst_stride;
-  }
-
-  [[nodiscard]] FUNDAL_DEVICE const std::byte* source(const WorkedWord& word, int64_t entry) const {
-    return operands_.src + word.src + look_up(operands_.lists.sources, entry) * listed_.src_stride;
-  }
-
-  [[nodiscard]] FUNDAL_DEVICE auto result(const WorkedWord& word) const {
-    if constexpr (kForm < kFirstCombiningForm) {
-      return load<WordOfForm<kForm>>(source(word, word.group));
-    } else if constexpr (kForm < kFirstLinearForm) {
-      return total<NumberOfForm<kForm - kFirstCombiningForm>>(word);
-    } else {
-      return by_rule<std::conditional_t<kForm == kFirstLinearForm, float, double>>(word);
-    }
-  }
-
-  template <class Value>
-  [[nodiscard]] FUNDAL_DEVICE Value total(const WorkedWord& word) const {
-    const std::byte* const starts = operands_.lists.starts;
-    auto sum = load<Value>(target(word));
-    if (starts == nullptr) return combined(working_.combine, sum, load<Value>(source(word, word.group)));
-    const int64_t end = look_up(starts, word.group + 1);
-    for (int64_t entry = look_up(starts, word.group); entry < end; ++entry) {
-      sum = combined(working_.combine, sum, load<Value>(source(word, entry)));
-    }
-    return sum;
-  }
-
-  template <class Value>
-  [[nodiscard]] FUNDAL_DEVICE Value by_rule(const WorkedWord& word) const {
-    const LinearRule& rule = working_.rule;
-    const Value term =
-        working_.term_is_array ? load<Value>(operands_.term + word.term) : static_cast<Value>(operands_.uniform_term);
-    const Value added = static_cast<Value>(rule.first_factor + word.layer * rule.factor_step) * term;
-    return rule.scale == 0 ? added : static_cast<Value>(rule.scale) * load<Value>(operands_.src + word.src) + added;
-  }
-
   const Walk& walk_;
   const Working& working_;
   const WorkedOperands& operands_;
-  WalkAxis listed_;
 };
 
 }  // namespace fundal

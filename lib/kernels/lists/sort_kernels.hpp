@@ -208,9 +208,9 @@ struct DigitMoveKernel {
       Counters own = shared.counters[thread];
       int sum = 0;
       FUNDAL_UNROLL
-      for (int k = 0; k < kDigits; ++k) {
-        const int keys = own.at[k];
-        own.at[k] = static_cast<std::uint16_t>(sum);
+      for (std::uint16_t& counter : own.at) {
+        const int keys = counter;
+        counter = static_cast<std::uint16_t>(sum);
         sum += keys;
       }
       shared.counters[thread] = own;

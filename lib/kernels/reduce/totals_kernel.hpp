@@ -77,7 +77,6 @@ struct TotalsKernel {
   FUNDAL_DEVICE void run(const Block& block, int number) const {
     using Chosen = MethodOfForm<kForm>;
     int64_t* const all_words = block.reach(words);
-    std::byte* const all_results = step == Step::finish ? block.reach(results) : nullptr;
     const int threads = smaller(int{kThreads}, count - number * kThreads);
     block.each_thread(
         [&](int thread) {
@@ -91,7 +90,7 @@ struct TotalsKernel {
           } else {
             WordPlaces<1> place(result, 0);
             place.follow(walk, 0, walk.rank);
-            Chosen::finish(block, method, own, all_results + place.dst[0]);
+            Chosen::finish(block, method, own, block.reach(results) + place.dst[0]);
           }
         },
         threads);
