@@ -37,11 +37,11 @@ Departures plan_departures(Submission& call, const View& to, int own_rank, int r
   SurveyedList their_ranks;
   GroupedList by_rank;
   ListMaker::beside(call, destinations, [&](ListMaker& maker, const Integers& values) {
-    leaving = maker.select(values, {0, own_rank, false});
+    leaving = maker.select(values, {0, own_rank, false}, ListMaker::Largest::bounded);
     their_ranks = maker.copy(values, 0, ranks - 1, &leaving);
     if (their_ranks.survey.first_bad != Survey::kNone) return;
     by_rank = maker.group(their_ranks, leaving.list);
-    staying = maker.select(values, {0, own_rank, true});
+    staying = maker.select(values, {0, own_rank, true}, ListMaker::Largest::bounded);
   });
 
   Executor& executor = call.services().executor;

@@ -93,7 +93,7 @@ std::shared_ptr<Index> Index::of_positions(Submission& call, const View& positio
 std::shared_ptr<Index> Index::of_mask(Submission& call, const View& mask) {
   SurveyedList list;
   ListMaker::beside(call, integer_list(call, mask, "mask", true), [&](ListMaker& maker, const Integers& integers) {
-    list = maker.select(integers, {INT64_MIN, 0, false});
+    list = maker.select(integers, {INT64_MIN, 0, false}, ListMaker::Largest::found);
   });
   return std::make_shared<Index>(call.services(), std::move(list), 1);
 }

@@ -65,12 +65,13 @@ SurveyedList ListMaker::copy_as(bool is_wide, Integers values, int64_t lowest, i
   return result;
 }
 
-SurveyedList ListMaker::select(const Integers& values, ValueTest test) {
+SurveyedList ListMaker::select(const Integers& values, ValueTest test, Largest largest) {
   if (values.count == 0) return {};
   const Marked marked = mark(values, test, false);
   SurveyedList result{{}, marked.count, values.count > INT32_MAX, {.largest = marked.count - 1}};
   if (marked.count != 0 && marked.count != values.count) {
-    result.list = list_marks(marked, result.is_wide, &result.survey.largest);
+    result.survey.largest = values.count - 1;
+    result.list = list_marks(marked, result.is_wide, largest == Largest::found ? &result.survey.largest : nullptr);
   }
   return result;
 }

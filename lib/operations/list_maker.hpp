@@ -40,8 +40,10 @@ class ListMaker {
   // Copies the values, counted from `lowest`. With `picks`, whose width it then keeps, only those at its positions.
   SurveyedList copy(const Integers& values, int64_t lowest, int64_t highest, const SurveyedList* picks = nullptr);
 
-  // The entries whose values pass. Its width depends only on the number of values.
-  SurveyedList select(const Integers& values, ValueTest test);
+  // The entries whose values pass. Its width depends only on the number of values. Finding the largest costs a
+  // wait; without that, the survey has the last of all entries in its place.
+  enum class Largest { found, bounded };
+  SurveyedList select(const Integers& values, ValueTest test, Largest largest);
 
   // Entry k of the positions is called entries[k] in the result.
   GroupedList group(const SurveyedList& positions, List entries = {});
