@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "io/format.hpp"
+#include "report/log.hpp"
 #include "views/element_type.hpp"
 
 namespace fundal::io {
@@ -22,6 +23,16 @@ std::string dimensions(const Shape& shape) {
   std::string result;
   for (const int64_t extent : shape) result = text("{}{}{}", extent, result.empty() ? "" : " ", result);
   return result;
+}
+
+// A plane may leave out the axis along which it has one point.
+Shape without_ones(Shape shape) {
+  std::erase(shape, 1);
+  return shape;
+}
+
+bool holds_coordinates(const std::string& name) {
+  return name == name_of_coordinates(0) || name == name_of_coordinates(1) || name == name_of_coordinates(2);
 }
 
 bool can_be_shown(Element element) {
@@ -55,9 +66,15 @@ std::string xdmf_text(const std::string& file_name, const Contents& contents, st
 
   std::string attributes;
   for (const auto& [name, entry] : contents) {
-    if (entry.shape != grid || !can_be_shown(entry.element)) continue;
+    const bool fits = !entry.shape.empty() && without_ones(entry.shape) == without_ones(grid);
+    if (!fits || holds_coordinates(name) || !can_be_shown(entry.element)) continue;
     attributes += text("      <Attribute Name=\"{}\" AttributeType=\"Scalar\" Center=\"Node\">\n{}      </Attribute>\n",
                        escaped(name), data_item(file_name, name, entry));
+  }
+  if (attributes.empty()) {
+    log(LogLevel::warn,
+        text("{} has no real or integer dataset with its grid's {} x {} x {} points, so a viewer shows none",
+             printable(file_name), grid[0], grid[1], grid[2]));
   }
 
   constexpr const char* kDocument = R"(<?xml version="1.0" encoding="UTF-8"?>

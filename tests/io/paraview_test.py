@@ -21,3 +21,6 @@ with tempfile.TemporaryDirectory() as name:
         first.mkdir()
         write(first / f"{stem}.h5", shown | hidden, tuple(grid))
         assert_shows(first.rename(first.with_name(stem)) / f"{stem}.xdmf", grid, shown)
+
+    write(pathlib.Path(name, "flat.h5"), {"plane": FIELD[0], "solid": FIELD}, (grid[0], grid[1], grid[2][:1]))
+    assert_shows(pathlib.Path(name, "flat.xdmf"), [grid[0], grid[1], grid[2][:1]], {"plane": FIELD[0]})
