@@ -39,8 +39,8 @@ void Failures::give_up(int64_t member, const Error& error) {
   // A rank that merely echoes another's refusal could as well have gone past it. With an exchange under way, the
   // program must not have to guess which, and so whether to finish it.
   const bool is_echo = !std::string_view(error.what()).starts_with(text("on rank {},", post_.rank()));
-  const bool is_refusal = !standing.is_committed && !(is_echo && standing.rounds_under_way > 0);
-  tell_all(call, {error, votes_}, is_refusal);
+  const bool is_refusal = !standing.is_committed && !is_voting_ && (!is_echo || standing.rounds_under_way == 0);
+  tell_all(call, {error, is_voting_ ? votes_ - 1 : votes_}, is_refusal);
   if (is_refusal) refusals_.at(call).is_ours = true;
   judge_refusals();
 }
@@ -58,6 +58,7 @@ bool Failures::may_vote() const {
 
 int64_t Failures::begin_vote() {
   ++votes_;
+  is_voting_ = true;
   judge_refusals();
   return votes_;
 }
@@ -141,6 +142,7 @@ void Failures::recover(const Words& highest_standings) {
   }
   refusals_.clear();
   breach_.reset();
+  is_voting_ = false;
   votes_ = notices_sent_ = notices_heard_ = 0;
 }
 

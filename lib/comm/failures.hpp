@@ -34,6 +34,7 @@ class Failures {
   // A vote may begin once this rank knows the fate of its refusals.
   [[nodiscard]] bool may_vote() const;
   int64_t begin_vote();
+  void end_vote() { is_voting_ = false; }
   void require_hope_for_vote() const;
 
   void read_notices();
@@ -59,7 +60,7 @@ class Failures {
 
   struct Notice {
     Error error;
-    int64_t votes;  // that its rank had begun. It joins no later one
+    int64_t votes;  // that its rank has seen through. It has no part in a later one
   };
 
   struct Refusal {
@@ -77,6 +78,7 @@ class Failures {
   std::map<int64_t, Standing> members_;
   int64_t last_member_ = 0;
   int64_t votes_ = 0;
+  bool is_voting_ = false;
   std::map<Call, Refusal> refusals_;
   std::optional<Notice> breach_;
   int64_t notices_sent_ = 0;

@@ -29,7 +29,7 @@ void Member::leave() {
   if (!mpi_has_ended()) {
     comm_->meet();
     comm_->together([&] {
-      if (rounds_under_way() == 0 || comm_->failures().has_ended(id_)) return;
+      if (rounds_under_way() == 0 || comm_->failures().has_ended(id_) || !can_finish()) return;
       fail(FUNDAL_ERR_INVALID_ARGUMENT, "an exchange is under way; call finish first");
     });
   }

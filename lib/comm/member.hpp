@@ -55,6 +55,9 @@ class Member {
   // Tells the ranks that may be waiting in a call which this one will not make.
   virtual void excuse() {}
 
+  // False once an array that is under way has been freed.
+  virtual bool can_finish() { return true; }
+
   // Drops the rounds that will never be finished.
   virtual void abandon_rounds() {}
 

@@ -55,7 +55,9 @@ struct Tally {
     });
   }
 
-  [[nodiscard]] std::string choices_text() const { return choices.empty() ? "something else" : choices; }
+  [[nodiscard]] std::string choices_text() const {
+    return choices.empty() ? text("a step with {} numbers to agree on", words.size()) : choices;
+  }
 };
 
 int64_t begin_vote(Comm& comm) {
@@ -103,6 +105,7 @@ void hold_vote(Comm& comm, int64_t number, const Ballot& ballot) {
   append(own.words, carries_words ? ballot.words : std::span<const int64_t>());
 
   const Tally all = count_ballots(comm, number, std::move(own), ballot.adds);
+  comm.failures().end_vote();
   if (all.failure) throw Error(*all.failure);
   if (carries_words) {
     std::ranges::copy(all.words, ballot.words.begin());

@@ -56,7 +56,7 @@ class Reader {
   template <class Bytes>
   Bytes bytes() {
     Bytes result;
-    std::memcpy(result.data(), text().data(), result.size());
+    text().copy(reinterpret_cast<char*>(result.data()), result.size());
     return result;
   }
 

@@ -75,6 +75,7 @@ Reduction::Reduction(const Submission& call, const Operand& destination, const O
                      ReductionOptions options)
     : dst(destination),
       src(source),
+      has_factors(options.times != nullptr),
       op(operation),
       type(reducible_type(source.type, options.times != nullptr)),
       keep(checked_axes(options.keep, source.view)),

@@ -21,7 +21,8 @@ struct Reduction {
 
   Operand dst;
   Operand src;
-  std::optional<Operand> times;
+  std::optional<Operand> times;  // none for an empty source
+  bool has_factors;
   int op;
   ElementType type;  // of the source
   PerAxis<int> keep;

@@ -11,7 +11,7 @@ class Submission {
  public:
   // Calls `work(submission)`. Without a stream, each step blocks. If one has, a late failure is reported at the end.
   template <class Work>
-  static void run(const Services& services, OptionalStream stream, Work work) {
+  static void run(const Services& services, OptionalStream stream, const Work& work) {
     Submission submission(services, stream);
     try {
       work(submission);

@@ -112,6 +112,23 @@ TEST_CASE("Stale handles, and calls out of turn, are refused") {
   expect_failure(fundal_exchange_destroy(exchange), 108, {"has been destroyed"});
 }
 
+TEST_CASE("A halo can be destroyed once an array that is under way has been freed") {
+  const Job job;
+  const Cartesian ring({job.size}, {1});
+  fundal_halo halo = nullptr;
+  const int width = 1;
+  expect_ok(fundal_halo_create(&halo, ring.comm, 1, &width, 0));
+  const fundal_halo_field field = [&] {
+    const Cells cells;
+    const fundal_halo_field started = cells.field();
+    expect_ok(fundal_halo_start_with(halo, &started, 0, nullptr));
+    return started;
+  }();
+  REQUIRE(fundal_halo_finish_with(halo, &field.array, field.type, 0, nullptr) != FUNDAL_SUCCESS);
+  expect_ok(fundal_halo_destroy(halo));
+  Cells().expect_working(job, RingHalo(ring.comm));
+}
+
 TEST_CASE("A freed array on one rank fails all") {
   const Job job;
   for (const bool has_run : {false, true}) {

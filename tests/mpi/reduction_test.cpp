@@ -84,7 +84,21 @@ TEST_CASE("A global profile that one rank gets wrong changes nothing on any") {
   if (job.size > 1) {
     expect_failure(reduce(dst, job.is_last() ? FUNDAL_OP_MIN : FUNDAL_OP_SUM, 0), 107, {"FUNDAL_OP_MIN"});
     expect_failure(reduce(section(dst, 0, 0, job.is_last() ? 7 : 8), FUNDAL_OP_SUM, 0), 107, {"shape [7]"});
+    const fundal_global_reduction of_squares{section(dst, 0, 0, 4),
+                                             FUNDAL_TYPE_REAL64,
+                                             src,
+                                             FUNDAL_TYPE_REAL64,
+                                             FUNDAL_OP_SUM,
+                                             1,
+                                             &keep,
+                                             job.is_last() ? &src : nullptr,
+                                             0,
+                                             nullptr};
+    expect_failure(fundal_global_reduce_into(&of_squares, MPI_COMM_WORLD, 0, nullptr), 107, {"with factors"});
   }
+  const fundal_global_reduction without_lower{
+      dst, FUNDAL_TYPE_REAL64, src, FUNDAL_TYPE_REAL64, FUNDAL_OP_SUM, 1, &keep, nullptr, 0, nullptr};
+  expect_failure(fundal_global_reduce_into(&without_lower, MPI_COMM_WORLD, 0, nullptr), 107, {"[8]", "[4]"});
   expect_all(dst, 7);
   expect_ok(reduce(dst, FUNDAL_OP_SUM, 4));
   expect_all(section(dst, 0, 0, 4), 0);

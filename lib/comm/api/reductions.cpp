@@ -39,7 +39,9 @@ void reduce_into(const fundal_global_reduction* given, MPI_Comm comm, Ordering o
     }
     const auto kept = static_cast<std::size_t>(reduction.keep_count);
     const std::vector<int64_t> origin(std::min<std::size_t>(kept, FUNDAL_MAX_RANK));
-    ReductionOptions options{.lower = origin};
+    // A source that has only some of the results must say which, unless it has none.
+    ReductionOptions options;
+    if (is_empty(src.view)) options.lower = origin;
     if (kept > 0) options.keep = {&required(reduction.keep, "keep"), kept};
     if (reduction.lower_count != 0) options.lower = {&required(reduction.lower, "lower"), kept};
     Operand factors;

@@ -44,6 +44,7 @@ class Exchange final : public Member {
   using Placing = std::function<Slotted(const Slotted& listed)>;
 
   void excuse() override;
+  bool can_finish() override { return started_.are_live(services().registry); }
   void abandon_rounds() override { started_.clear(); }
 
   [[nodiscard]] Item checked(Submission& call, const Request& request) const;

@@ -27,8 +27,9 @@ class GlobalReduction {
     if (call.stream()) Timing::of(comm_, call.stream(), may_return_early, std::nullopt);
     Combiner combiner;
     if (comm_.size() > 1) {
-      choices_ = text("op={} on {}, into shape {}", constant_text(reduction.op), reduction.type.name,
-                      shape_text(reduction.dst.view));
+      choices_ = text("op={} on {}{}, into shape {}", constant_text(reduction.op), reduction.type.name,
+                      reduction.has_factors ? " with factors" : "", shape_text(reduction.dst.view));
+      for (const int axis : reduction.keep) choices_ += text(", keeping dimension {}", axis + 1);
       combiner = [&](Submission& within, const Operand& words, bool adds, bool is_last) {
         has_more_chunks_ = !is_last;
         nccl_ != nullptr ? combine_by_nccl(within, words, adds) : combine_by_letters(within, words, adds);

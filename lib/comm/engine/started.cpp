@@ -37,6 +37,13 @@ void Started::add(Entry entry) {
   entries_.emplace(address, std::move(entry));
 }
 
+bool Started::are_live(Registry& registry) const {
+  return std::ranges::all_of(entries_, [&](const auto& entry) {
+    const std::optional<Operand>& array = entry.second.array;
+    return !array || !array->allocation || registry.is_live(array->allocation->address, array->allocation->serial);
+  });
+}
+
 void Started::finish(Comm& comm, Submission& call, const View* view, fundal_type type, bool may_return_early) {
   const Operand operand = view != nullptr ? call.source(*view, type, "array") : Operand{};
   const Operand* const array = view != nullptr ? &operand : nullptr;

@@ -17,6 +17,7 @@ class Started {
   void require_idle(const Operand* array) const;
   void add(Entry entry);
   void finish(Comm& comm, Submission& call, const View* view, fundal_type type, bool may_return_early);
+  [[nodiscard]] bool are_live(Registry& registry) const;
   void clear() { entries_.clear(); }
 
  private:

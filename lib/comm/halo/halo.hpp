@@ -23,6 +23,7 @@ class Halo final : public Member {
   void remove(const void* named);
 
  private:
+  bool can_finish() override { return started_.are_live(services().registry); }
   void abandon_rounds() override { started_.clear(); }
 
   void start_field(Submission& call, Field field, bool may_return_early);
