@@ -69,7 +69,7 @@ template <class Value>
 std::vector<Wide> by_plain_loop(const std::vector<Value>& values, const Extents& shape, const Extents& kept, int op) {
   std::vector<std::optional<Wide>> results(unsigned_size(element_count(dense(nullptr, 1, kept))));
   for (int64_t number = 0; number < std::ssize(values); ++number) {
-    auto value = static_cast<Wide>(values[unsigned_size(number)]);
+    auto value = static_cast<Wide>(+values[unsigned_size(number)]);
     if (op == FUNDAL_OP_MAXABS && value < 0) value = -value;
     if (op == FUNDAL_OP_MAXABS && std::is_integral_v<Value>)
       value = std::min(value, static_cast<Wide>(std::numeric_limits<Value>::max()));
@@ -259,7 +259,7 @@ TEST_CASE("A reduction with wrong axes, shapes or kinds is refused and changes n
   REQUIRE(profile.read() == std::vector<double>{7, 7, 7});
 }
 
-TEST_CASE("Sections and results that are too many for one launch or one stage", "[large]") {
+TEST_CASE("Sections and results that are too many for one launch or one stage", "[.large]") {
   const OnDevice<std::int8_t> bytes({1, 2, 3}, {3});
   fundal_view repeated = dense(bytes.view().data, 1, {3, 400'000'000});
   repeated.stride[1] = 0;

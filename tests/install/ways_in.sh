@@ -124,7 +124,7 @@ way_exports() {
   install_and_move
   nm --dynamic --defined-only --format=just-symbols --without-symbol-versions "$libdir/libfundal.so" |
     grep -vE '^(_Z[A-Z]*6fundal|FUNDAL_)' | sort >exported
-  cat "$prefix"/include/fundal{,_bindings}.h | grep -v ^typedef |
+  cat "$prefix"/include/fundal{,_bindings,_gomp}.h | grep -v ^typedef |
     sed -nE 's/^[a-z][a-z0-9_* ]+ (fundal_[a-z_]+)[(;].*/\1/p' | sort >declared
   diff declared exported
   readelf --dynamic "$libdir/libfundal.so" | grep -E 'SONAME|NEEDED' | tee linked

@@ -21,17 +21,17 @@ TEST_CASE("The overlap tree gives random sections the levels that marking each o
     }
     fundal::OverlapTree tree;
     std::map<const std::byte*, int> levels;
-    for (std::size_t k = 0; k < sections.size(); ++k) {
+    for (const fundal_view& part : sections) {
       const auto for_each_byte = [&](const auto& visit) {
-        support::for_each_element(sections[k], 0, support::element_count(sections[k]), [&](const std::byte* element) {
-          for (std::size_t byte = 0; byte < sections[k].element_size; ++byte) visit(levels[element + byte]);
+        support::for_each_element(part, 0, support::element_count(part), [&](const std::byte* element) {
+          for (std::size_t byte = 0; byte < part.element_size; ++byte) visit(levels[element + byte]);
         });
       };
-      if (support::element_count(sections[k]) == 0) continue;
+      if (support::element_count(part) == 0) continue;
       int highest = 0;
       for_each_byte([&](int level) { highest = std::max(highest, level); });
-      REQUIRE(tree.highest_overlapping(sections[k]).level == highest);
-      tree.insert(sections[k], {highest + 1, 0});
+      REQUIRE(tree.highest_overlapping(part).level == highest);
+      tree.insert(part, {highest + 1, 0});
       for_each_byte([&](int& level) { level = highest + 1; });
     }
   }
