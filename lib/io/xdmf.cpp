@@ -68,8 +68,10 @@ std::string xdmf_text(const std::string& file_name, const Contents& contents, st
   for (const auto& [name, entry] : contents) {
     const bool fits = !entry.shape.empty() && without_ones(entry.shape) == without_ones(grid);
     if (!fits || holds_coordinates(name) || !can_be_shown(entry.element)) continue;
+    Entry on_grid = entry;
+    on_grid.shape = grid;  // one of ParaView's readers needs all three extents
     attributes += text("      <Attribute Name=\"{}\" AttributeType=\"Scalar\" Center=\"Node\">\n{}      </Attribute>\n",
-                       escaped(name), data_item(file_name, name, entry));
+                       escaped(name), data_item(file_name, name, on_grid));
   }
   if (attributes.empty()) {
     log(LogLevel::warn,
