@@ -20,6 +20,9 @@ __attribute__((constructor)) static void announce(void) {
 void __real_free(void* block);
 void* __real_realloc(void* block, size_t bytes);
 
+/* The linker refuses hidden wrappers if a shared library takes these from another allocator, such as a sanitizer's. */
+#pragma GCC visibility push(protected)
+
 void __wrap_free(void* block) {
   fundal_gomp_notice_free(block);
   __real_free(block);
@@ -29,6 +32,8 @@ void* __wrap_realloc(void* block, size_t bytes) {
   fundal_gomp_notice_free(block);
   return __real_realloc(block, bytes);
 }
+
+#pragma GCC visibility pop
 
 /* ---- OpenMP ------------------------------------------------------------------------------------------------------ */
 
