@@ -64,8 +64,9 @@ foreach(limit IN ITEMS 256M 4G)
 endforeach()
 fundal_test(contract.history.no_pool ${everywhere} "[history]" ENV FUNDAL_MEMORY_LIMIT=256M FUNDAL_POOL=off TEST_HISTORIES=4
             LABELS soak)
-fundal_test(contract.coarsening ${everywhere} "[coarsening]" ENV FUNDAL_MEMORY_LIMIT=2G)
-fundal_test(contract.coarsening.no_pool ${everywhere} "[coarsening]" ENV FUNDAL_MEMORY_LIMIT=2G FUNDAL_POOL=off)
+fundal_test(contract.coarsening ${everywhere} "[coarsening]" ENV FUNDAL_MEMORY_LIMIT=2G LABELS soak)
+fundal_test(contract.coarsening.no_pool ${everywhere} "[coarsening]" ENV FUNDAL_MEMORY_LIMIT=2G FUNDAL_POOL=off
+            LABELS soak)
 fundal_test(contract.full ON emulated GPU COMMAND contract_tests "[full]" ENV FUNDAL_THREADS=4 ALONE)
 fundal_test(contract.many ON host emulated COMMAND contract_tests "[many]" LABELS large)
 fundal_test(contract.many_in_heap ON host COMMAND contract_tests "[many_in_heap]" LABELS large)
