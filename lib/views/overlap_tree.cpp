@@ -8,8 +8,16 @@
 namespace fundal {
 namespace {
 
-constexpr int kMostInLeaf = 12;
-constexpr int kGrowthBeforeRebuild = 4;
+constexpr int kMostInLeaf = 32;
+
+// Sizes come from one coarse series. So where items arrive in order, a node is rebuilt in the place of several below
+// it.
+int64_t size_to_rebuild_at(int64_t count_when_built) {
+  constexpr int kRatio = 8;
+  int64_t size = kMostInLeaf;
+  while (size < 2 * count_when_built) size *= kRatio;
+  return size;
+}
 
 // Enough to find the commonest strides, or the shadow in which items lie most thinly.
 constexpr std::size_t kMostSampled = 32;
@@ -61,7 +69,7 @@ void OverlapTree::insert(const View& view, Mark mark) {
 
   for (Node* node = &root_;;) {
     const bool is_leaf = !node->children[0];
-    if (node->count == 0 || node->count >= (is_leaf ? kMostInLeaf : kGrowthBeforeRebuild * node->count_when_built)) {
+    if (node->count == 0 || node->count >= (is_leaf ? kMostInLeaf : size_to_rebuild_at(node->count_when_built))) {
       rebuild(*node, item);
       return;
     }
