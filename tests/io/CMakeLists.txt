@@ -1,6 +1,7 @@
 catch_program(io_tests file_test.cpp)
 target_link_libraries(io_tests PRIVATE FUNDAL::io_c)
-fundal_test(io.alone ON host emulated GPU COMMAND io_tests ENV FUNDAL_THREADS=4)
+fundal_test(io.alone ON host emulated GPU COMMAND io_tests
+            ENV FUNDAL_THREADS=4 LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/hdf5.leaks)
 fundal_test(io.pieces ON emulated GPU COMMAND io_tests "Any section*,The file has*" ENV FUNDAL_SNAPSHOT_MEMORY=0 FUNDAL_POOL=off)
 if(NOT FUNDAL_SANITIZE)
   fundal_test(io.limit COMMAND io_tests "[limit]" ENV FUNDAL_SNAPSHOT_MEMORY=8M)
