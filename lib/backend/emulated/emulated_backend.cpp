@@ -13,6 +13,9 @@ namespace {
 
 constexpr Traits kTraits{"emulated", "emulated", true, false};
 
+// Some GPUs have their own addresses for pinned memory. So does this one, so that tests notice where we forget that.
+constexpr int64_t kPinnedShift = int64_t{1} << 60;
+
 thread_local int device_of_thread = 0;
 
 bool are_peers(int device, int other) { return device / 2 == other / 2; }
@@ -178,7 +181,9 @@ class EmulatedBackend final : public Backend, private Engine {
     return true;
   }
 
-  std::byte* kernel_address(int /*device*/, const void* pinned) override { return pointer_to(address_of(pinned)); }
+  std::byte* kernel_address(int /*device*/, const void* pinned) override {
+    return pointer_to(address_of(pinned) + kPinnedShift);
+  }
 
   std::unique_lock<std::recursive_mutex> enter() { return lock_.enter(); }
 
@@ -188,11 +193,13 @@ class EmulatedBackend final : public Backend, private Engine {
     return (streams_.*method)(arguments...);
   }
 
-  std::byte* reach(int device, const void* address) {
+  std::byte* reach(int device, const void* kernels_address) {
+    const bool is_shifted = address_of(kernels_address) >= kPinnedShift;
+    const void* const address = pointer_to(address_of(kernels_address) - (is_shifted ? kPinnedShift : 0));
     const Place place = memory_.locate(address).place;
     const bool foreign =
         place.space == Space::device && place.device != device && !peers_.contains({device, place.device});
-    if (place.space == Space::pageable || foreign) {
+    if (place.space == Space::pageable || foreign || is_shifted != (place.space == Space::pinned)) {
       fail(FUNDAL_ERR_BACKEND, "emulated: a kernel on device {} cannot reach {}", device, address_text(address));
     }
     return memory_.reveal(address, 1);
