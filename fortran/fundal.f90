@@ -7,7 +7,7 @@ module fundal
   use fundal_c_api, only: FUNDAL_STREAM_NON_BLOCKING, FUNDAL_EVENT_BLOCKING_SYNC, FUNDAL_EVENT_NO_TIMING
   use fundal_c_api, only: FUNDAL_OP_REPLACE, FUNDAL_OP_SUM, FUNDAL_OP_MIN, FUNDAL_OP_MAX, FUNDAL_OP_MAXABS
   use fundal_devices
-  use fundal_elements, only: dev_elements
+  use fundal_elements, only: dev_element_view, dev_elements
   use fundal_env
   use fundal_errors, only: dev_last_error, dev_get_last_error
   use fundal_graphs

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # usage: tests/install/abi.sh BUILD_DIR [--record]
-# Holds the C headers to libfundal.abi: functions may be added, but none removed or changed. --record renews the baseline
-# after an addition, or after a field has been appended to a struct that begins with its size.
+# Holds the C headers to libfundal.abi. --record renews that baseline, which is right only after a name has been added,
+# or a field appended to a struct that begins with its size.
 #
 # The library has no debug information in a release build, so a stand-in is compiled from the header, with a body for
 # each function that the real library exports. It also shows abidiff the constants and the heap's layout.
@@ -32,6 +32,6 @@ cc -g -shared -fPIC -I. -I"$root/include" stand_in.c -o stand_in.so
 if [ "${2:-}" = --record ]; then
   abidw --no-corpus-path --no-comp-dir-path --no-show-locs --no-architecture --no-elf-needed --short-locs stand_in.so >"$baseline"
 else
-  abidiff --no-added-syms --no-architecture "$baseline" stand_in.so
+  abidiff --no-architecture "$baseline" stand_in.so
   echo "The C ABI matches its baseline."
 fi

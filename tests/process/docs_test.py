@@ -41,15 +41,18 @@ for name in declared:
 TYPE_OF = {"list": "dev_index", "boxes": "dev_redistribution", "mpih": "mpih_object"}
 entries = (root / "docs/fortran-calls.md").read_text().split("\n### ")[1:]
 every_call = (root / "tests/fortran/every_call.fypp").read_text()
-calls = re.findall(r"'(?:(?:text|at|[ilpx]) )?((?:dev_|save_|\w+%)\w+)([^']*)'", every_call)
-assert len(calls) > 100
+calls = re.findall(r"'(?:[a-z]+ )?((?:dev_|save_|\w+%)\w+)([^']*)'", every_call)
+uncalled = {name for entry in entries for name in re.findall(r"`([\w%]+)`", entry.splitlines()[0])}
+assert len(uncalled) > 100
 for call, arguments in calls:
     variable, _, method = call.rpartition("%")
     name = f"{TYPE_OF.get(variable, 'dev_' + variable)}%{method}" if variable else method
+    uncalled.discard(name)
     entry = next((entry for entry in entries if f"`{name}`" in entry.splitlines()[0]), None)
     assert entry, f"docs/fortran-calls.md has no entry for {name}"
     for keyword in re.findall(r"(\w+)=", arguments):
         assert f"`{keyword}`" in entry, f"the entry for {name} lacks {keyword}"
+assert not uncalled, f"every_call.fypp lacks {uncalled}"
 
 sources = "".join(file.read_text() for file in (root / "fortran").rglob("*.f*"))
 public = set(re.findall(r"\bdev_\w+", " ".join(re.findall(r"public ::.*", sources))))
