@@ -202,15 +202,21 @@ TEST_CASE("Sections of 20,000 blocks are exchanged, with the block's index first
   const Memory memory(8 * 8 * kBlocks);
   for (const fundal_view& blocks :
        {dense(memory.data(), 8, {kBlocks, 4, 2}), permuted(dense(memory.data(), 8, {4, 2, kBlocks}), {2, 0, 1})}) {
-    fill_with(section(blocks, 1, 0, 2), job.rank);
-    fill_with(section(blocks, 1, 2, 2), -1);
     const Exchange exchange;
     for (int block = 0; block < kBlocks; ++block) {
       exchange.send(section(section(blocks, 0, block, 1), 1, 0, 2), job.next(), block);
       exchange.receive(section(section(blocks, 0, kBlocks - 1 - block, 1), 1, 2, 2), job.previous(), block);
     }
+    const auto values_of_rank = [&](int rank) { return random_bytes(memory.size(), static_cast<unsigned>(rank)); };
+    memory.write(values_of_rank(job.rank));
     exchange.run();
-    expect_all(section(blocks, 1, 2, 2), job.previous());
+
+    const Bytes theirs = values_of_rank(job.previous());
+    const fundal_view sent = section(section(blocks, 0, kBlocks - 1, kBlocks, -1), 1, 0, 2);
+    Bytes expected = values_of_rank(job.rank);
+    scatter(moved(section(blocks, 1, 2, 2), memory.data(), expected.data()),
+            gathered(moved(sent, memory.data(), theirs.data())));
+    expect_same(memory.read(), expected);
   }
 }
 

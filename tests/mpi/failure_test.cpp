@@ -187,11 +187,15 @@ TEST_CASE("A full device does not stop an exchange", "[.][limit]") {
   const Exchange exchange;
   exchange.send(out, job.next(), 0);
   exchange.receive(in, job.previous(), 0);
+  exchange.send(in, job.rank, 1);  // this needs a buffer too, since `in` is overwritten
+  exchange.receive(out, job.rank, 1);
   for (const int base : {10, 20}) {
     // In the second round, this needs the room of the idle buffers.
     const Memory ballast(job.is_last() == (base == 10) ? 44 * MiB : 8);
     fill_with(out, base + job.rank);
+    fill_with(in, -base);
     exchange.run();  // through pinned buffers, which the limit does not count
+    expect_all(out, -base);
     expect_all(in, base + job.previous());
   }
 }

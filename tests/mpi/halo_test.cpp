@@ -119,6 +119,25 @@ TEST_CASE("Removing takes one array, and a freed one that is left is named") {
   kept.expect_right_ghosts(job, 0);
 }
 
+TEST_CASE("An array that has been removed is left out of later exchanges") {
+  const Job job;
+  const Cartesian ring({job.size}, {1});
+  const RingHalo halo(ring.comm);
+  const Cells kept;
+  const Cells removed;
+  const auto exchange_from = [&](int base) {
+    for (const Cells* cells : {&kept, &removed}) fill_with(cells->interior(), base + job.rank);
+    expect_ok(fundal_halo_start(halo, nullptr));
+    expect_ok(fundal_halo_finish(halo, nullptr));
+  };
+  for (const Cells* cells : {&kept, &removed}) expect_ok(fundal_halo_add(halo, &cells->view, FUNDAL_TYPE_REAL64, 0));
+  exchange_from(10);
+  expect_ok(fundal_halo_remove(halo, removed.view.data));
+  exchange_from(20);
+  kept.expect_right_ghosts(job, 20);
+  removed.expect_right_ghosts(job, 10);
+}
+
 TEST_CASE("Neighbours whose arrays differ are told the label and the dimension") {
   const Job job;
   if (job.size == 1) {

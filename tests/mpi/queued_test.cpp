@@ -61,6 +61,23 @@ TEST_CASE("Queued steps give right ghosts, with ranks delayed at random") {
   expect_same(history.read(), bytes_of(expected));
 }
 
+TEST_CASE("A finish on another stream follows its start") {
+  const Job job;
+  const Cartesian ring({job.size}, {1});
+  const RingHalo halo(ring.comm);
+  const Stream starting;
+  const Stream finishing;
+  const Cells cells;
+  const fundal_halo_field field = cells.field();
+  for (const int base : {10, 20, 30}) {
+    fill_with(cells.interior(), base + job.rank, starting);
+    expect_ok(fundal_halo_start_with(halo, &field, FUNDAL_NO_WAIT, starting));
+    expect_ok(fundal_halo_finish_with(halo, &field.array, field.type, FUNDAL_NO_WAIT, finishing));
+    finishing.sync();
+    cells.expect_right_ghosts(job, base);
+  }
+}
+
 TEST_CASE("On emulated, ghosts that are read before their stream is waited for are stale") {
   const Job job;
   if (!is_backend("emulated")) {

@@ -131,6 +131,8 @@ TEST_CASE("Pencils are those of 2DECOMP&FFT, or of cuDecomp") {
   for (int rank = 0; rank < 4; ++rank) {
     REQUIRE(pencil_of({3, 17, 2}, {4, 1}, rank, 0).shape(1)[1] == (rank == 3 ? 5 : 4));
     REQUIRE(pencil_of({3, 17, 2}, {4, 1}, rank, 0, FUNDAL_PENCIL_EXTRA_FIRST).shape(1)[1] == (rank == 0 ? 5 : 4));
+    REQUIRE(pencil_of({3, 2, 17}, {1, 4}, rank, 0).shape(1)[2] == (rank == 3 ? 5 : 4));
+    REQUIRE(pencil_of({3, 2, 17}, {1, 4}, rank, 0, FUNDAL_PENCIL_EXTRA_FIRST).shape(1)[2] == (rank == 0 ? 5 : 4));
   }
   const std::array<Box, 3> expected{{{{0, 6, 12}, {5, 11, 17}}, {{3, 0, 12}, {5, 11, 17}}, {{3, 8, 0}, {5, 11, 17}}}};
   for (int axis = 0; axis < 3; ++axis) {
@@ -188,4 +190,18 @@ TEST_CASE("A gather needs no array where the box is empty, and may be done in pl
   expect_ok(
       fundal_redistribution_run(gathering, job.is_last() ? &whole : &unallocated, &src, FUNDAL_TYPE_REAL64, nullptr));
   for (int rank = 0; rank < job.size && job.is_last(); ++rank) expect_all(section(whole, 2, rank, 1), 10 + rank);
+}
+
+TEST_CASE("A redistribution in place reads every cell before it overwrites any") {
+  const Job job;
+  const std::vector<int> turned{1, 0, 2};
+  const Box plane{{0, 0, job.rank}, {39, 49, job.rank}};
+  const Redistribution turning(create, &plane, &plane, &turned);
+  const Reals values = plane.values(1, 0);
+  const Memory memory(8 * std::ssize(values));
+  memory.write(bytes_of(values));
+  const fundal_view src = dense(memory.data(), 8, {40, 50, 1});
+  const fundal_view dst = dense(memory.data(), 8, {50, 40, 1});
+  expect_ok(fundal_redistribution_run(turning, &dst, &src, FUNDAL_TYPE_REAL64, nullptr));
+  expect_same(memory.read(), gathered(permuted(dense(values.data(), 8, {40, 50, 1}), turned)));
 }
