@@ -45,7 +45,8 @@ Footprint footprint_of_view(const View& view, Steps& steps) {
 
 template <class Shadows>
 bool meet(const Shadows& a, const Shadows& b) {
-  return std::ranges::equal(a, b, &Span::overlaps);
+  // GCC does not inline a pointer to the method.
+  return std::ranges::equal(a, b, [](Span first, Span second) { return first.overlaps(second); });
 }
 
 template <class Shadows>
