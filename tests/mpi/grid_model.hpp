@@ -53,6 +53,15 @@ struct PointBox {
     return count;
   }
 
+  [[nodiscard]] PointBox within(const PointBox& other) const {
+    PointBox result = *this;
+    for (std::size_t k = 0; k < begin.size(); ++k) {
+      result.begin[k] = std::max(begin[k], other.begin[k]);
+      result.end[k] = std::max(result.begin[k], std::min(end[k], other.end[k]));
+    }
+    return result;
+  }
+
   [[nodiscard]] PointBox with(std::size_t dim, int64_t first, int64_t past) const {
     PointBox result = *this;
     result.begin[dim] = first;

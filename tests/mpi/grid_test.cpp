@@ -71,6 +71,14 @@ class LocalGrid {
 
   void write(const std::function<double(const Point&)>& value) { write(field.array, whole, value); }
 
+  [[nodiscard]] fundal_view part(const PointBox& box) const {
+    fundal_view view = field.array;
+    int axis = 0;
+    for (const std::size_t k : order())
+      view = section(view, axis++, box.begin[k] - whole.begin[k], box.end[k] - box.begin[k]);
+    return view;
+  }
+
   void for_each_value(const std::function<void(const Point&, Real)>& visit) const {
     const std::vector<Real> values =
         values_of<Real>(read(field.array.data, element_count(field.array) * int64_t{sizeof(Real)}));
@@ -138,11 +146,13 @@ class LocalGrid {
 
 enum class Way { at_once, in_halves, added };
 
-void exchange(Way way, fundal_halo halo, const fundal_halo_field& field, fundal_stream stream) {
+void exchange(Way way, fundal_halo halo, const fundal_halo_field& field, fundal_stream stream,
+              const std::function<void()>& in_between) {
   if (way == Way::at_once) {
     expect_ok(fundal_halo_exchange_with(halo, &field, FUNDAL_NO_WAIT, stream));
   } else {
     expect_ok(fundal_halo_start_with(halo, way == Way::added ? nullptr : &field, FUNDAL_NO_WAIT, stream));
+    in_between();
     expect_ok(
         fundal_halo_finish_with(halo, way == Way::added ? nullptr : &field.array, field.type, FUNDAL_NO_WAIT, stream));
   }
@@ -163,12 +173,21 @@ void check_exchanges(const Job& job, RandomViews& random, fundal_stream stream) 
     return scrambled(p, is_known ? 0 : 1000 + job.rank);
   };
   FilledGrid<Real> filled(model);
+  // A solver updates its own points while the ghosts travel.
+  const PointBox own_points = grid.owned.within(grid.interior);
+  const fundal_view updated = grid.part(own_points);
+  const Real update = 77;
   for (const Way way : {Way::in_halves, Way::at_once, Way::added, Way::in_halves}) {
     grid.write(before);
-    exchange(way, grid.halo, grid.field, random.one_in(2) ? stream : nullptr);
+    fundal_stream chosen = random.one_in(2) ? stream : nullptr;
+    const bool updates = random.one_in(2) && way != Way::at_once;
+    exchange(way, grid.halo, grid.field, chosen, [&] {
+      if (updates) expect_ok(fundal_fill(&updated, &update, chosen));
+    });
     grid.for_each_value([&](const Point& p, Real value) {
       const bool is_filled = model.corners || grid.interior.dimensions_outside(p) <= 1;
-      const Real expected = is_filled ? filled[p] : static_cast<Real>(before(p));
+      const bool is_updated = updates && own_points.dimensions_outside(p) == 0;
+      const Real expected = is_updated ? update : is_filled ? filled[p] : static_cast<Real>(before(p));
       if (value == expected) return;
       FAIL("rank " << job.rank << " has " << value << ", not " << expected << ", at " << p[0] << "," << p[1] << ","
                    << p[2]);

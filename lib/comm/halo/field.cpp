@@ -74,6 +74,7 @@ void add_walls(Submission& call, Field& field, const fundal_halo_field& given) {
     for (const int side : kSides) {
       const fundal_wall& wall = *next++;
       if (wall.condition == 0 || field.lines[dim].is_periodic) continue;
+      field.lines[dim].has_condition.at(static_cast<std::size_t>(side)) = true;
       try {
         field.walls.push_back(checked_wall(call, field, dim, side, wall));
       } catch (const Error& error) {

@@ -27,11 +27,12 @@ std::vector<Block> blocks_of(const Line& line) {
   return blocks;
 }
 
+// With corners, the ranks at the ends also own the ghosts beyond the walls, unless a condition gives each rank its own.
 Span points_of(const Line& line, const Block& owner, bool corners) {
   Span points = owner.cells;
   const int64_t ghosts = corners ? line.width : 0;
-  if (!line.has(owner.hop - 1)) points.begin -= ghosts;
-  if (!line.has(owner.hop + 1)) points.end += line.shared_points() + ghosts;
+  if (!line.has(owner.hop - 1)) points.begin -= line.has_condition[kLower] ? 0 : ghosts;
+  if (!line.has(owner.hop + 1)) points.end += line.shared_points() + (line.has_condition[kUpper] ? 0 : ghosts);
   return points;
 }
 
@@ -55,7 +56,7 @@ void add_stretches(std::vector<Stretch>& stretches, const Line& line, const Bloc
 
 }  // namespace
 
-Span Line::owned(bool corners) const { return points_of(*this, {0, {0, cells}}, corners); }
+Span Line::owned() const { return points_of(*this, {0, {0, cells}}, false); }
 
 std::vector<Stretch> Line::receives(bool corners) const {
   std::vector<Stretch> stretches;

@@ -44,6 +44,7 @@ struct Stretch {
 struct Line : Row {
   int at = FUNDAL_AT_CENTRES;
   int64_t cells = 0;
+  std::array<bool, 2> has_condition = {};  // at each wall
 
   // The cells of the ranks on each side, nearest first, cut off at reach().
   std::array<std::vector<int64_t>, 2> beyond = {};
@@ -55,8 +56,8 @@ struct Line : Row {
   // How far its cells matter to others. Even without ghosts, it must know whether it is the last with cells.
   [[nodiscard]] int64_t reach() const { return std::max<int64_t>(width + shared_points(), 1); }
 
-  // With corners, the ranks at the ends also own the ghosts beyond the walls.
-  [[nodiscard]] Span owned(bool corners) const;
+  // The interior, less a face that the next rank owns.
+  [[nodiscard]] Span owned() const;
 
   // Each rank's receives from another are in the order of that one's sends.
   [[nodiscard]] std::vector<Stretch> receives(bool corners) const;

@@ -133,8 +133,7 @@ void Survey::require_thick_neighbours() const {
   if (least_spare_cells_ >= 0) return;
   fail(FUNDAL_ERR_SHAPE_MISMATCH,
        "a neighbour has fewer cells than the halo is wide, unlike for earlier arrays of shape {}; give such an array a "
-       "halo "
-       "of its own",
+       "halo of its own",
        shape_text(view_));
 }
 

@@ -26,7 +26,19 @@ Slotted repeated(Slotted plane, const View& array, int axis) {
   return plane;
 }
 
+// The parts of `points` before, within and after `middle`, without the empty ones.
+std::vector<Span> cut_around(Span points, Span middle) {
+  const int64_t first = std::clamp(middle.begin, points.begin, points.end);
+  const int64_t past = std::clamp(middle.end, first, points.end);
+  std::vector<Span> parts{{points.begin, first}, {first, past}, {past, points.end}};
+  std::erase_if(parts, [](Span part) { return part.size() == 0; });
+  return parts;
+}
+
 // One wall, as a rank within its reach sees it.
+//
+// The program may change its own points once the start is over. So a move reads either those alone, and is then done in
+// the start, or none of them.
 class WallMoves {
  public:
   WallMoves(const Field& field, const Wall& wall, int64_t first_cell_after)
@@ -43,52 +55,73 @@ class WallMoves {
     const int64_t point = (coordinate_ - coordinate_of(line_, 0)) / 2;
     const Span on_wall{point, point + 1};
     const bool is_ghost = has_ghost_on_wall();
-    if (!(is_ghost ? line_.whole() : line_.owned(false)).contains(point)) return;
+    if (!(is_ghost ? line_.whole() : line_.owned()).contains(point)) return;
     if (wall_.condition == FUNDAL_WALL_VALUE) {
       // The owner sets it before it sends it.
-      (is_ghost ? pattern.after : pattern.before).push_back(move(on_wall, on_wall, 0, 1, 0));
+      add_moves(is_ghost ? pattern.after : pattern.before, on_wall, on_wall, {0, 1, 0});
     } else if (is_ghost) {
       const int64_t inner = point - step_towards(wall_.side);
-      pattern.after.push_back(move(on_wall, {inner, inner + 1}, 1, 1, 0));
+      add_moves(pattern.after, on_wall, {inner, inner + 1}, {1, 1, 0});
     }
   }
 
   void add_points_beyond(Pattern& pattern) const {
     // A point and its image add up to this.
     const int64_t mirror = coordinate_ - coordinate_of(line_, 0);
-    const Span points = wall_.side == kLower ? Span{line_.whole().begin, (mirror + 1) >> 1}
+    const auto images_of = [&](Span points) { return Span{mirror - points.end + 1, mirror - points.begin + 1}; };
+    const Span beyond = wall_.side == kLower ? Span{line_.whole().begin, (mirror + 1) >> 1}
                                              : Span{(mirror >> 1) + 1, line_.whole().end};
-    if (points.size() <= 0) return;
-    const Span images{mirror - (points.end - 1), mirror - points.begin + 1};
-    if (wall_.condition == FUNDAL_WALL_VALUE) {
-      pattern.after.push_back(move(points, images, -1, 2, 0));
-    } else {
+    if (beyond.size() <= 0) return;
+    for (const Span points : cut_around(beyond, images_of(line_.owned()))) {
       const auto spacings = static_cast<double>(std::abs(mirror - 2 * points.begin));
-      pattern.after.push_back(move(points, images, 1, spacings, 2 * step_towards(wall_.side)));
+      add_moves(pattern.after, points, images_of(points),
+                wall_.condition == FUNDAL_WALL_VALUE ? Weights{-1, 2, 0}
+                                                     : Weights{1, spacings, 2.0 * step_towards(wall_.side)});
     }
   }
 
  private:
+  // As in Linear.
+  struct Weights {
+    double scale;
+    double first_factor;
+    double factor_step;
+  };
+
+  using Box = std::vector<Span>;  // points along each dimension
+
   // The images are read in reverse.
-  [[nodiscard]] Move move(Span points, Span images, double scale, double first_factor, double factor_step) const {
+  void add_moves(std::vector<Move>& moves, Span points, Span images, Weights weights) const {
     if (!line_.whole().contains(images)) refuse("the rank has no cells, so its array lacks the image of a ghost point");
     if (wall_.has_plane() && is_empty(wall_.term.view))
       refuse("this rank's ghost points reach the wall, but its plane is empty");
-    const Slotted term =
-        wall_.has_plane() ? across(repeated(wall_.term, field_.array.view, axis_), points) : wall_.term;
-    return {.dst = across(field_.array, points),
-            .src = reversed(across(field_.array, images), axis_),
-            .linear = std::make_shared<Linear>(Linear{scale, first_factor, factor_step, axis_, term})};
+    for (const Box& box : cross_sections()) {
+      const Slotted term =
+          wall_.has_plane() ? part(repeated(wall_.term, field_.array.view, axis_), box, points) : wall_.term;
+      moves.push_back({.dst = part(field_.array, box, points),
+                       .src = reversed(part(field_.array, box, images), axis_),
+                       .linear = std::make_shared<Linear>(
+                           Linear{weights.scale, weights.first_factor, weights.factor_step, axis_, term})});
+    }
   }
 
-  [[nodiscard]] Slotted across(Slotted operand, Span points) const {
-    for (std::size_t dim = 0; dim < field_.lines.size(); ++dim) {
-      const Line& line = field_.lines[dim];
-      operand = field_.at(operand, dim,
-                          dim == wall_.dim               ? points
-                          : field_.signature.sweeps != 0 ? line.whole()
-                                                         : line.interior());
+  // A face that the next rank owns is apart from the rest, unless an earlier phase has brought it.
+  [[nodiscard]] std::vector<Box> cross_sections() const {
+    std::vector<Box> boxes(1);
+    for (const Line& line : field_.lines) {
+      const bool is_whole = field_.signature.sweeps != 0 || &line == &line_;
+      std::vector<Box> longer;
+      for (const Span points : is_whole ? std::vector{line.whole()} : cut_around(line.interior(), line.owned())) {
+        for (const Box& box : boxes) longer.emplace_back(box).push_back(points);
+      }
+      boxes = std::move(longer);
     }
+    return boxes;
+  }
+
+  [[nodiscard]] Slotted part(Slotted operand, Box box, Span along_wall_dim) const {
+    box[wall_.dim] = along_wall_dim;
+    for (std::size_t dim = 0; dim < box.size(); ++dim) operand = field_.at(operand, dim, box[dim]);
     return operand;
   }
 
