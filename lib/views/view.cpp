@@ -4,6 +4,7 @@
 #include <array>
 #include <bitset>
 #include <numeric>
+#include <vector>
 
 #include "base/text.hpp"
 
@@ -188,6 +189,34 @@ bool is_contiguous(const View& view) {
 }
 
 bool same_shape(const View& a, const View& b) { return std::ranges::equal(extents(a), extents(b)); }
+
+bool is_section_of(const View& part, const View& array) {
+  if (is_empty(part)) return true;
+  if (!span_of(array).contains(span_of(part))) return false;
+  const View whole = squeezed(array);
+
+  // The highest index along each axis, counted from the part's lowest address.
+  std::vector<int64_t> highest(extents(whole).size());
+  const int64_t offset = span_of(part).begin - address_of(array.data);
+  for (std::size_t k = 0; k < highest.size(); ++k) highest[k] = offset / whole.stride[k] % whole.extent[k];
+
+  for (int axis = 0; axis < part.rank; ++axis) {
+    int64_t stride = std::abs(part.stride[axis]);
+    int64_t count = part.extent[axis];
+    for (std::size_t k = 0; k < highest.size() && count > 1; ++k) {
+      const int64_t length = whole.extent[k] * whole.stride[k];
+      if (stride >= length) continue;
+      if (stride % whole.stride[k] != 0) return false;
+      const int64_t step = stride / whole.stride[k];
+      const int64_t along = step == 1 && count % whole.extent[k] == 0 ? whole.extent[k] : count;
+      highest[k] += (along - 1) * step;
+      if (highest[k] >= whole.extent[k]) return false;
+      count /= along;
+      stride = length;
+    }
+  }
+  return true;
+}
 
 Span span_of(const View& view) {
   if (is_empty(view)) return Span::at(view.data, 0);

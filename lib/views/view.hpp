@@ -62,6 +62,10 @@ inline int64_t element_count(const View& view) { return byte_count(view) / eleme
 bool is_contiguous(const View& view);
 bool same_shape(const View& a, const View& b);
 
+// Whether `part` picks indices of each axis of a contiguous array, as a Fortran section does. It may run through
+// several whole axes as one.
+bool is_section_of(const View& part, const View& array);
+
 // From the lowest byte of the view to just past the highest.
 Span span_of(const View& view);
 

@@ -84,6 +84,34 @@ TEST_CASE("Lists that name one array serve another of its shape") {
   }
 }
 
+TEST_CASE("Listed sections do not serve an array that has their array's size but another shape") {
+  const Job job;
+  const Memory listed(8 * 60);
+  const Memory other(8 * 60);
+  const fundal_view u = dense(listed.data(), 8, {5, 4, 3});
+  const fundal_view like_u = dense(other.data(), 8, {5, 4, 3});
+  const fundal_view staggered = dense(other.data(), 8, {4, 5, 3});
+  const fundal_view planes = dense(listed.data(), 8, {20, 3});
+  const fundal_view backwards = section(u, 0, 4, 5, -1);
+  const auto check = [&](const fundal_view& array, int axis, const fundal_view& wrong) {
+    const Exchange exchange;
+    exchange.send(section(array, axis, 1, 1), job.next(), 0);
+    exchange.receive(section(array, axis, 0, 1), job.previous(), 0);
+    expect_failure(fundal_exchange_start_with(exchange, &wrong, FUNDAL_TYPE_REAL64, 0, nullptr), 107,
+                   {"no section of", "another shape"});
+    for (const fundal_view& right : {like_u, dense(other.data(), 8, {60})}) {
+      fill_with(like_u, -1);
+      fill_with(section(like_u, array.rank == 2 ? 2 : axis, 1, 1), job.rank);
+      expect_ok(fundal_exchange_start_with(exchange, &right, FUNDAL_TYPE_REAL64, 0, nullptr));
+      expect_ok(fundal_exchange_finish_with(exchange, &right, FUNDAL_TYPE_REAL64, 0, nullptr));
+      expect_all(section(like_u, array.rank == 2 ? 2 : axis, 0, 1), job.previous());
+    }
+  };
+  for (const int axis : {0, 1, 2}) check(u, axis, staggered);
+  check(backwards, 1, staggered);
+  check(planes, 1, dense(other.data(), 8, {3, 4, 5}));
+}
+
 TEST_CASE("Lists that name two arrays serve no other") {
   const Job job;
   const std::array<Cells, 3> arrays;

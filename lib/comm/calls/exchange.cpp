@@ -109,7 +109,11 @@ Exchange::Placing Exchange::placing_in(const Operand& array) const {
               shift = address_of(stand_in.view.data) - address_of(listed.allocation->address)](const Slotted& part) {
         Slotted placed = stand_in.viewed_as(part.view);
         placed.view.data = pointer_to(address_of(part.view.data) + shift);
-        return placed;
+        if (is_section_of(placed.view, stand_in.view)) return placed;
+        fail(FUNDAL_ERR_SHAPE_MISMATCH,
+             "the array has shape {}, but the lists name one of another shape: their part of shape {} is no section of "
+             "this one",
+             shape_text(stand_in.view), shape_text(part.view));
       };
     }
   }
