@@ -418,7 +418,7 @@ fundal_status fundal_fill(const fundal_view* dst, const void* element, fundal_st
  * @param lower The new first indices.
  * @param upper The new last indices.
  * @param element The value of new elements, in host memory; may be null.
- * @param stream Orders the call; null makes it blocking.
+ * @param stream Orders the call; null makes it blocking, after the work of every stream.
  */
 fundal_status fundal_resize(fundal_view* array, const int64_t* old_lower, const int64_t* lower, const int64_t* upper,
                             const void* element, fundal_stream stream);

@@ -44,6 +44,9 @@ void Resizer::resize(View& array, const int64_t* old_lower, const int64_t* lower
   }
   if (same_shape(job.fresh, array) && job.old_start == Bounds{}) return;
 
+  // Like a plain free, it is safe while any stream still uses the array.
+  if (!stream) waits_.for_device(old.place.space == Space::device ? old.place.device : FUNDAL_ALL_DEVICES);
+
   job.request.bytes = byte_count(job.fresh);
   try {
     job.fresh.data = allocator_.allocate(job.request);

@@ -7,8 +7,10 @@ namespace fundal {
 
 class Resizer {
  public:
-  Resizer(Pools& pools, Registry& registry, Allocator& allocator, Locator& locator, Copier& copier, Arrays& arrays)
-      : pools_(pools),
+  Resizer(Waits& waits, Pools& pools, Registry& registry, Allocator& allocator, Locator& locator, Copier& copier,
+          Arrays& arrays)
+      : waits_(waits),
+        pools_(pools),
         registry_(registry),
         allocator_(allocator),
         locator_(locator),
@@ -26,6 +28,7 @@ class Resizer {
   void populate(const Job& job, const View& old);
   void restore(View& array, const View& saved, Request request);
 
+  Waits& waits_;
   Pools& pools_;
   Registry& registry_;
   Allocator& allocator_;

@@ -36,7 +36,7 @@ Runtime::Runtime(Settings chosen_settings, const GpuBackends& gpus)
                late_failures, trace.get(), [this](const View& host) { return device_copy_of(host); }},
       copier(services),
       arrays(registry, table, allocator, locator, copier, policy),
-      resizer(pools, registry, allocator, locator, copier, arrays),
+      resizer(waits, pools, registry, allocator, locator, copier, arrays),
       twins(backend.traits(), table, allocator, locator, copier,
             backend.traits().is_emulation() ? static_cast<TwinObserver&>(emulated_loops) : bridge),
       heaps(waits, registry, allocator, copier),

@@ -79,6 +79,27 @@ TEST_CASE("A resize of a section, of a freed array or to an impossible size chan
   expect_failure(resize_to(array, 200), 103, {"freed"});
 }
 
+TEST_CASE("A plain resize keeps what a non-blocking stream has yet to write") {
+  constexpr int64_t kBytes = 32 * MiB;
+  const Stream writer;
+  fundal_view array = allocated(1, {kBytes}, GENERATE(int{FUNDAL_SPACE_DEVICE}, int{FUNDAL_SPACE_PINNED}));
+  for (const int value : {1, 2, 3, 4}) expect_ok(set_bytes(array.data, kBytes, value, writer));
+  expect_ok(resize_to(array, kBytes + 1));
+  expect_same(read(array.data, kBytes), all(kBytes, 4));
+  expect_ok(fundal_free(array.data));
+}
+
+TEST_CASE("A plain resize cannot wait during a capture, and changes nothing", "[graph]") {
+  const Stream captured;
+  fundal_view array = allocated(1, {100}, FUNDAL_SPACE_DEVICE);
+  expect_ok(fundal_graph_begin(captured));
+  expect_ok(set_bytes(array.data, 100, 3, captured));
+  expect_failure(resize_to(array, 200), 108, {"captured"});
+  expect_ok(fundal_graph_run(Graph(captured), nullptr));
+  expect_same(read(array.data, array.extent[0]), all(100, 3));
+  expect_ok(fundal_free(array.data));
+}
+
 TEST_CASE("An array grows by 10% a step to 90% of the memory, with its data intact", "[.limit]") {
   constexpr int64_t kLimit = 64 * MiB;
   Bytes expected = random_bytes(MiB, 1);
