@@ -62,6 +62,20 @@ TEST_CASE("Pinned and device copies on a stream return at once, also when they t
   expect_same(seen_by_host(result), all(kBytes, 5));
 }
 
+TEST_CASE("A missing wait between two streams shows, whichever is the older", "[.emulated]") {
+  const unsigned flags = GENERATE(0U, unsigned{FUNDAL_STREAM_NON_BLOCKING});
+  const Stream older(flags);
+  const Stream newer(flags);
+  const bool older_writes = GENERATE(true, false);
+  const Memory written(kBytes);
+  const Memory copied(kBytes);
+  written.write(all(kBytes, 1));
+  expect_ok(set_bytes(written.data(), kBytes, 2, older_writes ? older : newer));
+  expect_ok(fundal_memcpy(copied.data(), written.data(), kBytes, older_writes ? newer : older));
+  if (flags != 0) expect_ok(fundal_sync());
+  expect_same(copied.read(), all(kBytes, 1));
+}
+
 TEST_CASE("A pageable side has been read or written on return, after the stream's earlier work") {
   const int64_t bytes = GENERATE(int64_t{100}, 3 * kBytes);
   const Stream stream;

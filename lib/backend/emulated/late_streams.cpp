@@ -34,13 +34,21 @@ void LateStreams::sync_stream(Queue queue) {
   run_to(append(queue, {}));
 }
 
+void LateStreams::sync_streams(const std::vector<Queue>& queues) {
+  for (const Queue queue : queues) recorder_.before_wait(queue);
+  std::vector<Mark> ends;
+  for (const Queue queue : queues) ends.push_back(end_of(find(queue)));
+  run_to_all(std::move(ends));
+}
+
 void LateStreams::sync_device(int device) {
   recorder_.before_device_wait(device);
   forget_idle();
+  std::vector<Mark> ends{end_of(find(Queue{device, nullptr}))};
   for (const auto& [handle, stream] : busy_) {
-    if (stream->device == device) run_to(end_of(stream));
+    if (stream->device == device) ends.push_back(end_of(stream));
   }
-  run_to(end_of(find(Queue{device, nullptr})));
+  run_to_all(std::move(ends));
 }
 
 void LateStreams::wait_event(Queue queue, NativeEvent event) {
@@ -114,6 +122,7 @@ LateStreams::Mark LateStreams::append(Queue queue, Task task) {
     task.after.push_back(end_of(find(Queue{queue.device, nullptr})));
   }
   if (stream->pending.size() >= kMostPendingTasks) run_to({stream, stream->finished + 1});
+  if (task.work) stream->latest_work = ++work_count_;
   stream->pending.push_back(std::move(task));
   if (!is_default_stream(queue.stream)) busy_.emplace(address_of(queue.stream), stream);
   return end_of(stream);
@@ -129,12 +138,18 @@ LateStreams::Mark LateStreams::end_of(const std::shared_ptr<Stream>& stream) {
 
 void LateStreams::run_to(const Mark& mark) {
   while (mark.stream && mark.stream->finished < mark.tasks) {
-    const Task task = std::move(mark.stream->pending.front());
+    Task task = std::move(mark.stream->pending.front());
     mark.stream->pending.pop_front();
-    for (const Mark& earlier : task.after) run_to(earlier);
+    run_to_all(std::move(task.after));
     ++mark.stream->finished;
     if (task.work) task.work();
   }
+}
+
+// The stream with the latest work goes first, so that a missing wait between two streams shows.
+void LateStreams::run_to_all(std::vector<Mark> marks) {
+  std::ranges::sort(marks, std::greater(), [](const Mark& mark) { return mark.stream ? mark.stream->latest_work : 0; });
+  for (const Mark& mark : marks) run_to(mark);
 }
 
 bool LateStreams::poll(const Mark& mark) {

@@ -22,6 +22,7 @@ class LateStreams {
   void destroy_stream(Queue queue);
   void enqueue(Queue queue, std::function<void()> work);
   void sync_stream(Queue queue);
+  void sync_streams(const std::vector<Queue>& queues);
   void sync_device(int device);
   void wait_event(Queue queue, NativeEvent event);
 
@@ -57,6 +58,7 @@ class LateStreams {
     int device = 0;
     bool blocking = true;
     int64_t finished = 0;
+    int64_t latest_work = 0;  // its number among the work of all streams
     std::deque<Task> pending = {};
   };
 
@@ -71,13 +73,15 @@ class LateStreams {
   void forget_idle();
   static Mark end_of(const std::shared_ptr<Stream>& stream);
   static void run_to(const Mark& mark);
+  static void run_to_all(std::vector<Mark> marks);
   static bool poll(const Mark& mark);
 
   std::vector<std::shared_ptr<Stream>> default_streams_;
   std::map<int64_t, std::shared_ptr<Stream>> streams_;
 
-  // Those that may have work, so that idle ones cost nothing. Newest first, the least expected order.
-  std::map<int64_t, std::shared_ptr<Stream>, std::greater<>> busy_;
+  // Those that may have work, so that idle ones cost nothing.
+  std::map<int64_t, std::shared_ptr<Stream>> busy_;
+  int64_t work_count_ = 0;
   Recorder recorder_;
   std::map<int64_t, Event> events_;
   int64_t last_handle_ = 4096;

@@ -74,10 +74,9 @@ void Queues::deliver(const Transfer& transfer) {
 }
 
 void Queues::wait(int number, QueueName waiter) {
+  if (waiter.number == FUNDAL_GOMP_NO_QUEUE) return streams_.sync_streams(streams_named(number));
   for (const Queue awaited : streams_named(number)) {
-    if (waiter.number == FUNDAL_GOMP_NO_QUEUE) {
-      streams_.sync_stream(awaited);
-    } else if (const Queue waiting = stream_of(waiter); waiting.stream != awaited.stream) {
+    if (const Queue waiting = stream_of(waiter); waiting.stream != awaited.stream) {
       NativeEvent event = streams_.create_event();
       streams_.record_event(event, awaited);
       streams_.wait_event(waiting, event);
