@@ -1,4 +1,4 @@
-# The files MODEL.values were recorded on an H200, with gfortran 12. After a change to a program, record them again:
+# The files MODEL.values were recorded on an H100, with gfortran 12. After a change to a program, record them again:
 #   FUNDAL_BACKEND=cuda tests/emulation/values.sh build/bin/programs_MODEL > tests/emulation/MODEL.values
 
 foreach(model IN ITEMS openmp openacc)
@@ -14,7 +14,7 @@ foreach(model IN ITEMS openmp openacc)
   function(emulated_case name)
     fundal_test(emulation.${name}.${model} ON emulated COMMAND only_emulated_${model} ${name} LABELS loops ${ARGN})
   endfunction()
-  foreach(name IN ITEMS missing_wait any_path stand_in)
+  foreach(name IN ITEMS missing_wait empty_update any_path stand_in)
     emulated_case(${name} PRINTS "!FUNDAL")
   endforeach()
   emulated_case(deallocated PRINTS "1:^FUNDAL warning: .*deallocated while they have a device copy")
@@ -23,4 +23,8 @@ foreach(model IN ITEMS openmp openacc)
     emulated_case(address_on_host ENDS crashes PRINTS "host touched device memory: the device copy")
   endif()
 endforeach()
+fundal_test(emulation.missing_wait_between_queues ON emulated COMMAND only_emulated_openacc missing_wait_between_queues
+            LABELS loops PRINTS "!FUNDAL")
+fundal_test(emulation.dropped_update ON emulated COMMAND only_emulated_openacc dropped_update
+            PRINTS "1:^FUNDAL warning: .*update directive moves nothing")
 fundal_test(emulation.absent ON emulated COMMAND programs_openacc absent ENDS fails PRINTS "^FUNDAL error: .*400 bytes.*not present")

@@ -1,7 +1,19 @@
 #include "fundal.H"
+module declared_step
+  implicit none
+  real :: step
+  !$acc declare create(step)
+contains
+  subroutine update_whole_variable()
+    step = 2
+    !$acc update device(step)
+  end subroutine update_whole_variable
+end module declared_step
+
 !> What a GPU leaves to chance, or cannot run at all, and the emulated back end settles. The argument names a case.
 program only_emulated
   use checks
+  use declared_step
   use fundal
   use kit, only: LARGE, add, add_later
   implicit none
@@ -19,6 +31,15 @@ program only_emulated
       case ('missing_wait')
         call missing_wait(n)
         call missing_wait_for_stream(n)
+#ifdef DEV_OAC
+      case ('missing_wait_between_queues')
+        call missing_wait_between_queues(n, 1, 2)
+        call missing_wait_between_queues(n, 2, 1)
+      case ('dropped_update')
+        call update_whole_variable()
+#endif
+      case ('empty_update')
+        call empty_update(n, 0)
       case ('any_path')
         call any_path(n)
       case ('stand_in')
@@ -82,6 +103,45 @@ contains
     call dev_free(a)
     call dev_free(pinned)
   end subroutine missing_wait_for_stream
+
+#ifdef DEV_OAC
+  subroutine missing_wait_between_queues(n, writer, reader)
+    integer, intent(in) :: n, writer, reader
+    integer, allocatable :: a(:), b(:)
+    integer :: i
+
+    allocate (a(n), b(n), source=1)
+    !$acc data copy(a, b)
+    call add_later(a, 1, writer)
+    !$acc parallel loop async(reader)
+    do i = 1, n
+      b(i) = 10*a(i)
+    end do
+    !$acc wait
+    !$acc end data
+    call check(all(a == 2) .and. all(b == 10), 'a queue does not wait for another')
+  end subroutine missing_wait_between_queues
+#endif
+
+  !> As on a rank with no particles.
+  subroutine empty_update(n, used)
+    integer, intent(in) :: n, used
+    integer, allocatable :: a(:)
+
+    allocate (a(n), source=1)
+#ifdef DEV_OAC
+    !$acc data copy(a)
+    a = 2
+    !$acc update device(a(1:used))
+    !$acc end data
+#else
+    !$omp target data map(tofrom: a)
+    a = 2
+    !$omp target update to(a(1:used))
+    !$omp end target data
+#endif
+    call check(all(a == 1), 'an update of no elements moves none')
+  end subroutine empty_update
 
   subroutine any_path(n)
     integer, intent(in) :: n

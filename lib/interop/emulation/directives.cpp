@@ -145,6 +145,11 @@ void Directives::unmap(const Holdings& holdings, const Construct& construct, Que
 }
 
 void Directives::update(const Construct& construct, QueueName queue) {
+  if (construct.arguments.empty()) {
+    warn_once("empty update",
+              "an update directive moves nothing, here or on a GPU: gfortran leaves out a whole variable that a module "
+              "declares for the device. Name a section such as a(:), or use enter data in place of declare");
+  }
   for (const Item& item : construct.items) {
     if (item.role != Role::data) continue;
     if (const SharedCopy copy = find(item, queue.device)) {
