@@ -274,6 +274,7 @@ void Writer::close() {
     if (contents_.contains(name_of_coordinates(2))) {
       xdmf = {target_of(Path(absolute_path_).replace_extension(kXdmfExtension)),
               xdmf_text(absolute_path_.filename(), contents_, time_)};
+      if (ranks().rank() == 0) warn_if_nothing_is_shown(absolute_path_.filename(), contents_);
     }
     std::vector<Patch> patches;
     if (skeleton_) {

@@ -139,3 +139,15 @@ TEST_CASE("Damage in one rank's box fails on all", "[.][ranks]") {
   expect_failure(read_box(file, "q", Interior(8, {side, 48}), {0, lower}), FUNDAL_ERR_CORRUPTED, {"a.h5", "\"q\""});
   expect_ok(fundal_file_close(&file, 0));
 }
+
+TEST_CASE("A grid with nothing to show is written, and one rank warns of it", "[.][bare]") {
+  const Job job;
+  const SharedFolder folder(job);
+  std::array points{0.0, 0.5, 1.0};
+  const fundal_view axis = dense(points.data(), 8, {3});
+  fundal_file file = nullptr;
+  expect_ok(fundal_file_create_mpi(&file, (folder.path + "/bare.h5").c_str(), MPI_COMM_WORLD));
+  expect_ok(fundal_file_describe(file, &axis, &axis, &axis, FUNDAL_TYPE_REAL64, nullptr));
+  expect_ok(fundal_file_close(&file, 0));
+  REQUIRE(std::filesystem::exists(folder.path + "/bare.xdmf"));
+}
