@@ -12,7 +12,8 @@ Comm::Comm(Runtime& runtime, MPI_Comm programs)
       size_(post_->size()),
       failures_(*post_),
       buffers_(runtime),
-      routes_(*this) {}
+      routes_(*this),
+      patience_(rank_, runtime.settings.stall_seconds) {}
 
 Comm::~Comm() {
   if (post_) best_effort([&] { drain_in_background(close()); });
@@ -26,13 +27,20 @@ void Comm::progress() {
 }
 
 void Comm::wait_until(const std::function<bool()>& is_over) {
+  wait_until(is_over, [] { return "a call that needs all ranks, such as a create, a reduction or one on a file"; });
+}
+
+void Comm::wait_until(const std::function<bool()>& is_over, const std::function<std::string()>& place) {
   // Ranks often outnumber the cores, and not every MPI gives way by itself.
   constexpr int kPollsBeforeYielding = 64;
+  std::optional<Patience::Clock::time_point> yielding_since;
   for (int polls = 0; !is_over(); polls = std::min(polls + 1, kPollsBeforeYielding)) {
     if (polls == kPollsBeforeYielding) {
       unlock();
       std::this_thread::yield();
       lock();
+      if (!yielding_since) yielding_since = Patience::Clock::now();
+      patience_.warn_if_spent(*yielding_since, place);
     }
     progress();
   }

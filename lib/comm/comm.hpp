@@ -7,6 +7,7 @@
 
 #include "comm/buffers.hpp"
 #include "comm/failures.hpp"
+#include "comm/patience.hpp"
 #include "comm/transport/routes.hpp"
 
 namespace fundal::mpi {
@@ -60,8 +61,9 @@ class Comm {
   // Takes in messages, and serves the rounds under way.
   void progress();
 
-  // `is_over` gives up by throwing.
+  // `is_over` gives up by throwing. `place` is for the warning of a long wait.
   void wait_until(const std::function<bool()>& is_over);
+  void wait_until(const std::function<bool()>& is_over, const std::function<std::string()>& place);
 
   // Collective, and never fails for an earlier failure: it is how the ranks recover from one.
   void meet();
@@ -91,6 +93,7 @@ class Comm {
   Routes routes_;
   std::set<Round*> rounds_;
   int64_t notices_settled_ = 0;
+  Patience patience_;
 
   std::mutex mutex_;
   std::atomic<std::thread::id> holder_;

@@ -45,6 +45,11 @@ void Failures::give_up(int64_t member, const Error& error) {
   judge_refusals();
 }
 
+std::string Failures::present_call_text(int64_t member) const {
+  const Standing& standing = members_.at(member);
+  return text("call {} of the {} that was object {} on the communicator", standing.calls, standing.kind, member);
+}
+
 void Failures::require_hope_for_call(int64_t member) const {
   if (breach_) throw Error(breach_->error);
   const auto refusal = refusals_.find({member, members_.at(member).calls});

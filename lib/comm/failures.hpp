@@ -28,6 +28,9 @@ class Failures {
   void commit(int64_t member);
   void give_up(int64_t member, const Error& error);
 
+  // "call 17 of the halo that was object 2 on the communicator"
+  [[nodiscard]] std::string present_call_text(int64_t member) const;
+
   // Throws what keeps the member's present call from ever ending.
   void require_hope_for_call(int64_t member) const;
 

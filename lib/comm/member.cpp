@@ -75,11 +75,12 @@ void Member::commit() {
 }
 
 void Member::wait_until(const std::function<bool()>& is_over) {
-  comm_->wait_until([&] {
+  const auto is_over_or_hopeless = [&] {
     if (is_over()) return true;
     comm_->failures().require_hope_for_call(id_);
     return false;
-  });
+  };
+  comm_->wait_until(is_over_or_hopeless, [&] { return comm_->failures().present_call_text(id_); });
 }
 
 }  // namespace fundal::mpi

@@ -13,6 +13,18 @@ namespace fundal::mpi {
 // Throws FUNDAL_ERR_BACKEND with MPI's own words.
 void check_mpi(int code, const char* call);
 
+// While one lives, MPI's errors on the program's communicator are returned to us, and do not end the job.
+class ReturningErrors {
+ public:
+  explicit ReturningErrors(MPI_Comm comm);
+  ReturningErrors(const ReturningErrors&) = delete;
+  ReturningErrors& operator=(const ReturningErrors&) = delete;
+  ~ReturningErrors();
+
+ private:
+  MPI_Comm comm_;
+};
+
 bool mpi_has_ended();
 bool mpi_is_running();
 void require_running_mpi();

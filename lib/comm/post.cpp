@@ -55,13 +55,8 @@ std::optional<Words> receive_any(MPI_Comm comm, int tag, int& peer) {
 
 Post::Post(MPI_Comm programs) {
   // MPI has few communicators, and by default would end the job for want of another.
-  MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
-  check_mpi(MPI_Comm_get_errhandler(programs, &handler), "MPI_Comm_get_errhandler");
-  MPI_Comm_set_errhandler(programs, MPI_ERRORS_RETURN);
-  const int outcome = MPI_Comm_dup(programs, &comm_);
-  MPI_Comm_set_errhandler(programs, handler);
-  MPI_Errhandler_free(&handler);
-  check_mpi(outcome, "MPI_Comm_dup");
+  const ReturningErrors returning(programs);
+  check_mpi(MPI_Comm_dup(programs, &comm_), "MPI_Comm_dup");
 
   check_mpi(MPI_Comm_rank(comm_, &rank_), "MPI_Comm_rank");
   check_mpi(MPI_Comm_size(comm_, &size_), "MPI_Comm_size");

@@ -209,6 +209,8 @@ Settings read_settings(const Environment& environment, bool loops_are_on_cpu) {
   reader.read("FUNDAL_GPU_AWARE_MPI", "auto", settings.gpu_aware_mpi, parse_switch, text("auto, {}", a_switch));
   reader.read("FUNDAL_DIRECT_EXCHANGE", "on", settings.direct_exchange, parse_switch, a_switch);
   reader.read("FUNDAL_NCCL", "off", settings.nccl, parse_switch, a_switch);
+  reader.read("FUNDAL_STALL_SECONDS", "60", settings.stall_seconds, parse_count<0, INT32_MAX>,
+              "a whole number of seconds, or 0 for no warning");
   reader.read("FUNDAL_SNAPSHOT_MEMORY", "25%", settings.snapshot_memory, parse_amount,
               "a size such as 512M, 2GiB or 1.5 GB, or a share of the node's free memory such as 50%");
   settings.trace_file = trace_file_of_process(reader);

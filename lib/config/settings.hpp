@@ -41,6 +41,7 @@ struct Settings {
   std::optional<bool> gpu_aware_mpi;
   bool direct_exchange = true;
   bool nccl = false;
+  int stall_seconds = 60;
   Amount snapshot_memory{.percent = 25};  // a share is of the node's free memory, for all its ranks together
 
   // The variable, as NAME=value, by which the user asks the compiler's runtime for that side; empty if there is none.

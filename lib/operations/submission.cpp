@@ -89,12 +89,14 @@ void Submission::traced(const char* event, const Operand& dst, const Operand* sr
 
 Error Submission::with_labels(const Error& error) const {
   const std::string_view cause = error.what();
+  const auto mentions = [&](const std::string& words) { return cause.find(words) != std::string_view::npos; };
   std::string message(cause);
   for (const Named& named : named_) {
     const std::optional<Allocation> allocation = services_.registry.containing(named.address);
-    if (allocation && cause.find(describe(*allocation)) == std::string_view::npos) {
-      message += text("; the {} is in {}", named.role, describe(*allocation));
-    }
+    const std::string opening = text("; the {} is in ", named.role);
+    // A failure that another rank reports has named that rank's array already.
+    if (allocation && !mentions(describe(*allocation)) && !mentions(opening))
+      message += opening + describe(*allocation);
   }
   return {error.status(), message};
 }

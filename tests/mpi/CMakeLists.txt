@@ -1,5 +1,6 @@
 catch_program(mpi_tests exchange_test.cpp failure_test.cpp grid_test.cpp halo_test.cpp queued_test.cpp
-              migration_test.cpp redistribution_test.cpp reduction_test.cpp resources_test.cpp threads_test.cpp)
+              migration_test.cpp redistribution_test.cpp reduction_test.cpp resources_test.cpp threads_test.cpp
+              warnings_test.cpp)
 target_link_libraries(mpi_tests PRIVATE FUNDAL::mpi_c)
 set_target_properties(mpi_tests PROPERTIES ENABLE_EXPORTS ON) # for its own MPI_Isend and the like
 
@@ -28,6 +29,11 @@ fundal_test(mpi.nodes ON emulated RANKS 4 COMMAND mpi_tests "A rank that fails*,
             ENV FUNDAL_LOG=info FUNDAL_EMULATED_DEVICES=4 TEST_PATTERNS=12
             PRINTS "rank 1 sends to 1 ranks directly, to 0 by NCCL, and in messages to 0 from device and 1 from")
 
+fundal_test(mpi.stall RANKS 2 COMMAND mpi_tests "[stall]" ENV FUNDAL_STALL_SECONDS=1
+            PRINTS "rank 0 has waited [0-9]+ s for others in call [0-9]+ of the halo"
+                   "rank 0 has waited .* its first call on a communicator" "rank 0 has waited .* a call that needs all ranks")
+fundal_test(mpi.unfinished ON host emulated RANKS 2 COMMAND mpi_tests "[unfinished]"
+            PRINTS "1:warning: rank 0 .*start had no finish" "1:warning: rank 1 .*start had no finish")
 fundal_test(mpi.many RANKS 2 COMMAND mpi_tests "[many]")
 fundal_test(mpi.threads ON host emulated GPU RANKS 2 COMMAND mpi_tests "[threads]" ENV FUNDAL_EMULATED_DEVICES=1)
 fundal_test(mpi.limit ON host emulated GPU RANKS 2 COMMAND mpi_tests "[limit]"

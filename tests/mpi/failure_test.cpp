@@ -179,6 +179,19 @@ TEST_CASE("A rank that fails part-way strands no other, and a new halo works") {
   REQUIRE(stats().allocs == 1);
 }
 
+TEST_CASE("A failure that another rank reports names that rank's array alone") {
+  const Job job;
+  const Cartesian ring({job.size}, {1});
+  const RingHalo halo(ring.comm);
+  const Cells cells(4, job.is_last() ? "culprit" : "bystander");
+  cells.expect_working(job, halo);
+  fundal_halo_field field = cells.field();
+  if (job.is_last()) field.type = FUNDAL_TYPE_REAL32;
+  const fundal_status status = first_failure([&] { return fundal_halo_exchange_with(halo, &field, 0, nullptr); });
+  expect_failure(status, 108, {"culprit"});
+  REQUIRE(std::string(fundal_last_error()).find("bystander") == std::string::npos);
+}
+
 TEST_CASE("A full device does not stop an exchange", "[.][limit]") {
   const Job job;
   const Memory memory(16 * MiB);
@@ -235,4 +248,29 @@ TEST_CASE("A global reduction that fails on one rank fails on all") {
     REQUIRE(fundal_global_reduce(&result, reduction, &view, FUNDAL_TYPE_REAL64, MPI_COMM_WORLD, nullptr) == 107);
   }
   REQUIRE(result == 0);
+}
+
+TEST_CASE("An integer that is no communicator is refused, and MPI's errors stay fatal") {
+  const Job job;
+  const Cells cells;
+  double sum = 0;
+  const auto sum_over = [&](MPI_Fint comm) {
+    return fundal_global_reduce_f(&sum, FUNDAL_REDUCE_SUM, &cells.view, FUNDAL_TYPE_REAL64, comm, nullptr);
+  };
+  expect_failure(sum_over(FUNDAL_OP_SUM), 108, {"no communicator"});
+
+  MPI_Comm copy = MPI_COMM_NULL;
+  MPI_Comm_dup(MPI_COMM_WORLD, &copy);
+  const MPI_Fint stale = MPI_Comm_c2f(copy);
+  fill_with(cells.view, 1);
+  expect_ok(sum_over(stale));
+  MPI_Comm_free(&copy);
+  expect_failure(sum_over(stale), 108, {"no communicator"});
+
+  for (MPI_Comm comm : {MPI_COMM_WORLD, MPI_COMM_SELF}) {
+    MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
+    MPI_Comm_get_errhandler(comm, &handler);
+    REQUIRE(handler == MPI_ERRORS_ARE_FATAL);
+    MPI_Errhandler_free(&handler);
+  }
 }

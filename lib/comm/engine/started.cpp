@@ -50,7 +50,8 @@ void Started::finish(Comm& comm, Submission& call, const View* view, fundal_type
   const auto found = find(array);
   if (found == entries_.end()) {
     fail(FUNDAL_ERR_INVALID_ARGUMENT, "no exchange {}is under way; call start first{}",
-         array != nullptr ? "of this array " : "", entries_.empty() ? "" : ", and give finish the same array as start");
+         array != nullptr ? "of this array " : "",
+         entries_.empty() ? "" : ", and give finish the same array, not resized, mapped or unmapped since");
   }
   UnderWay& exchange = *found->second.exchange;
   exchange.begin_finish(Timing::of(comm, call.stream(), may_return_early, exchange.device()));
