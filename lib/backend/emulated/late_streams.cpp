@@ -37,6 +37,7 @@ void LateStreams::sync_stream(Queue queue) {
 void LateStreams::sync_streams(const std::vector<Queue>& queues) {
   for (const Queue queue : queues) recorder_.before_wait(queue);
   std::vector<Mark> ends;
+  ends.reserve(queues.size());
   for (const Queue queue : queues) ends.push_back(end_of(find(queue)));
   run_to_all(std::move(ends));
 }
