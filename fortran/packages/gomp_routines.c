@@ -3,6 +3,7 @@
  * The routines of gfortran's module openacc call the C ones inside libgomp, where the linker cannot step in. So they
  * are defined here once more. */
 #include <errno.h>
+#include <limits.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -214,5 +215,31 @@ WRAP(int, omp_target_memcpy,
   const fundal_status status =
       fundal_gomp_copy((char*)dst + dst_offset, (const char*)src + src_offset, bytes, FUNDAL_GOMP_NO_QUEUE);
   return status == FUNDAL_SUCCESS ? 0 : EINVAL;
+}
+
+/* The last dimension is the contiguous one. With two null pointers, it is asked how many it takes. */
+WRAP(int, omp_target_memcpy_rect,
+     (void* dst, const void* src, size_t element_bytes, int dims, const size_t* volume, const size_t* dst_offsets,
+      const size_t* src_offsets, const size_t* dst_extents, const size_t* src_extents, int dst_device, int src_device),
+     (dst, src, element_bytes, dims, volume, dst_offsets, src_offsets, dst_extents, src_extents, dst_device,
+      src_device)) {
+  if (dst == NULL && src == NULL) return INT_MAX;
+  if (dst == NULL || src == NULL || dims < 1) return EINVAL;
+  size_t dst_stride = element_bytes;
+  size_t src_stride = element_bytes;
+  for (int dim = 1; dim < dims; ++dim) {
+    dst_stride *= dst_extents[dim];
+    src_stride *= src_extents[dim];
+  }
+  char* const to = (char*)dst + dst_offsets[0] * dst_stride;
+  const char* const from = (const char*)src + src_offsets[0] * src_stride;
+  if (dims == 1) return emulated_omp_target_memcpy(to, from, volume[0] * element_bytes, 0, 0, dst_device, src_device);
+  int status = 0;
+  for (size_t k = 0; k < volume[0] && status == 0; ++k) {
+    status = emulated_omp_target_memcpy_rect(to + k * dst_stride, from + k * src_stride, element_bytes, dims - 1,
+                                             volume + 1, dst_offsets + 1, src_offsets + 1, dst_extents + 1,
+                                             src_extents + 1, dst_device, src_device);
+  }
+  return status;
 }
 /* NOLINTEND(bugprone-reserved-identifier, bugprone-macro-parentheses) */

@@ -36,6 +36,7 @@ contains
     call run('twin_in_deep_component', in_deep_component)
 #ifdef DEV_OMP
     call run('twin_in_module', in_module)
+    call run('twin_copied_as_rectangle', copied_as_rectangle)
 #endif
     call run('twin_mapped_always', mapped_always)
     call run('twin_by_device_address', by_device_address)
@@ -226,5 +227,28 @@ contains
     call show([wrong_reads])
     call show_and_free(a)
   end subroutine among_threads
+
+#ifdef DEV_OMP
+  subroutine copied_as_rectangle(n)
+    use, intrinsic :: iso_c_binding, only: c_loc, c_size_t
+    integer, intent(in) :: n
+    integer, allocatable, target :: a(:, :), box(:, :)
+    integer, pointer :: twin(:, :)
+    integer :: i, status
+
+    allocate (box(6, 3), source=0)
+    a = reshape([(i, i=1, 4*n)], [n, 4])
+    call dev_alloc_unstr(a)
+    call dev_memcpy_to_device_unstr(a)
+    call dev_twin_of(a, twin)
+    a = 0
+    status = omp_target_memcpy_rect(c_loc(box), c_loc(twin), 4_c_size_t, 2, int([2, 5], c_size_t), &
+                                    int([1, 1], c_size_t), int([2, 7], c_size_t), int([3, 6], c_size_t), &
+                                    int([4, n], c_size_t), omp_get_initial_device(), omp_get_default_device())
+    call show([status])
+    call show(reshape(box, [size(box)]))
+    call dev_free_unstr(a)
+  end subroutine copied_as_rectangle
+#endif
 
 end module twin_programs
