@@ -236,8 +236,8 @@ contains
     integer, pointer :: twin(:, :)
     integer :: i, status
 
-    allocate (box(6, 3), source=0)
-    a = reshape([(i, i=1, 4*n)], [n, 4])
+    allocate (box(6, 3), a(n, 4), source=0)
+    a(:, :) = reshape([(i, i=1, 4*n)], [n, 4])
     call dev_alloc_unstr(a)
     call dev_memcpy_to_device_unstr(a)
     call dev_twin_of(a, twin)
